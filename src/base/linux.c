@@ -1,0 +1,107 @@
+#include "base/linux.h"
+
+#include "base/str.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+// The start of a small file as a string, which is empty if the file cannot be read.
+static struct pm_str read_setting(const char *directory, const char *name, char *text, size_t size)
+{
+	char path[PATH_MAX];
+	ssize_t len = 0;
+	if (snprintf(path, sizeof(path), "%s/%s", directory, name) < (int)sizeof(path)) {
+		int fd = open(path, O_RDONLY | O_CLOEXEC);
+		if (fd >= 0) {
+			len = read(fd, text, size - 1);
+			close(fd);
+		}
+	}
+	text[PM_MAX(len, 0)] = '\0';
+	return pm_str_trim(pm_str(text));
+}
+
+// Version 2 has "QUOTA PERIOD" in one file and version 1 a file for each. No quota reads "max" or
+// "-1", neither of which parses.
+static unsigned quota_in(const char *directory, bool version2)
+{
+	char first[64], second[64];
+	struct pm_str quota_text, period_text;
+	if (version2) {
+		period_text = read_setting(directory, "cpu.max", first, sizeof(first));
+		quota_text = pm_str_split(&period_text, ' ');
+	} else {
+		quota_text = read_setting(directory, "cpu.cfs_quota_us", first, sizeof(first));
+		period_text = read_setting(directory, "cpu.cfs_period_us", second, sizeof(second));
+	}
+	uint64_t quota, period;
+	if (!pm_parse_decimal(quota_text, &quota) || !pm_parse_decimal(period_text, &period) ||
+	    !period)
+		return 0;
+	return (unsigned)PM_MIN(pm_div_up(quota, period), UINT_MAX);
+}
+
+static unsigned tighter(unsigned a, unsigned b)
+{
+	return a && b ? PM_MIN(a, b) : a | b;
+}
+
+static bool lists_cpu(struct pm_str controllers)
+{
+	while (controllers.len) {
+		if (pm_str_equal(pm_str_split(&controllers, ','), pm_str("cpu")))
+			return true;
+	}
+	return false;
+}
+
+// line = id ":" controllers ":" path, with no controllers in version 2
+unsigned pm_cgroup_cpus(const char *root, const char *membership)
+{
+	unsigned least = 0;
+	for (struct pm_str rest = pm_str(membership); rest.len;) {
+		struct pm_str path = pm_str_split(&rest, '\n');
+		pm_str_split(&path, ':');
+		struct pm_str controllers = pm_str_split(&path, ':');
+		bool version2 = !controllers.len;
+		if (!version2 && !lists_cpu(controllers))
+			continue;
+		for (size_t len = path.len + 1; len--;) {
+			bool ends_component = len < path.len ? path.at[len] == '/' : len > 1;
+			char directory[PATH_MAX];
+			if (ends_component &&
+			    snprintf(directory, sizeof(directory), "%s%s%.*s", root,
+				     version2 ? "" : "/cpu", (int)len, path.at) < PATH_MAX)
+				least = tighter(least, quota_in(directory, version2));
+		}
+	}
+	return least;
+}
+
+unsigned pm_usable_cpus(void)
+{
+	cpu_set_t sets[8]; // 8,192 processors
+	unsigned cpus = 1;
+	if (sched_getaffinity(0, sizeof(sets), sets) == 0)
+		cpus = (unsigned)CPU_COUNT_S(sizeof(sets), sets);
+	char membership[4096];
+	read_setting("/proc/self", "cgroup", membership, sizeof(membership));
+	return tighter(cpus, pm_cgroup_cpus("/sys/fs/cgroup", membership));
+}
+
+int pm_open_unnamed(const char *directory)
+{
+	if (access("/proc/self/fd", F_OK) != 0) // it could not be given a name later
+		return -1;
+	return open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+}
+
+int pm_name_file(int fd, const char *path)
+{
+	char handle[32];
+	snprintf(handle, sizeof(handle), "/proc/self/fd/%d", fd);
+	return linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}

@@ -1,0 +1,16 @@
+// The calls that only Linux has.
+#pragma once
+
+// How many processors this process may keep busy: its affinity, capped by its cgroups' quotas.
+unsigned pm_usable_cpus(void);
+
+// The tightest quota, in processors and rounded up, of the cgroups that `membership` (the text of
+// /proc/self/cgroup) names under the mount point `root`, and of their parents. 0 if there is none.
+unsigned pm_cgroup_cpus(const char *root, const char *membership);
+
+// A new file in `directory` that has no name, so that nothing is left if the process dies.
+// Returns -1 on a file system that has no such files.
+int pm_open_unnamed(const char *directory);
+
+// Gives such a file its name. Returns 0, or -1 with errno set.
+int pm_name_file(int fd, const char *path);

@@ -1,0 +1,35 @@
+// Interned strings: each distinct name is stored once, so that its address identifies it.
+#pragma once
+
+#include "base/set.h"
+#include "base/str.h"
+
+struct pm_name {
+	uint64_t hash;	      // MD5 where the format has it at hand, else pm_hash()
+	_Atomic(void *) data; // what the owner of the set keeps under this name
+	uint32_t len;
+	char text[]; // ends in a NUL
+};
+
+static inline struct pm_str pm_name_str(const struct pm_name *name)
+{
+	return (struct pm_str){name->text, name->len};
+}
+
+static inline bool pm_name_matches(const void *name, const void *text)
+{
+	return pm_str_equal(pm_name_str(name), *(const struct pm_str *)text);
+}
+
+static inline struct pm_name *pm_name_find(const struct pm_set *names, uint64_t hash,
+					   struct pm_str text)
+{
+	return pm_set_find(names, hash, pm_name_matches, &text);
+}
+
+// A name that is in no set yet, or NULL if memory ran out.
+struct pm_name *pm_new_name(struct pm_arena *arena, uint64_t hash, struct pm_str text);
+
+// Finds the name, or adds a copy of it from the calling thread's arena. NULL if memory ran out.
+struct pm_name *pm_intern(struct pm_set *names, struct pm_arena *arena, uint64_t hash,
+			  struct pm_str text);

@@ -1,0 +1,109 @@
+#include "base/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct pm_error *read_head(struct pm_source *source)
+{
+	struct stat status;
+	if (fstat(source->fd, &status) != 0)
+		return pm_fail_errno();
+	source->size = (uint64_t)status.st_size;
+	size_t len = PM_MIN(source->size, sizeof(source->head_space));
+	PM_TRY(pm_source_read(source, 0, len, source->head_space));
+	source->head.len = len;
+	return NULL;
+}
+
+struct pm_error *pm_source_open(struct pm_source *source, const char *path)
+{
+	pm_source_from_memory(source, (struct pm_str){source->head_space, 0});
+	source->fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct pm_error *error = source->fd < 0 ? pm_fail_errno() : read_head(source);
+	if (error)
+		pm_source_close(source);
+	return error;
+}
+
+void pm_source_from_memory(struct pm_source *source, struct pm_str bytes)
+{
+	source->fd = -1;
+	source->size = bytes.len;
+	source->head = bytes;
+}
+
+void pm_source_close(struct pm_source *source)
+{
+	if (source->fd >= 0)
+		close(source->fd);
+	source->fd = -1;
+}
+
+struct pm_error *pm_source_read(const struct pm_source *source, uint64_t offset, size_t size,
+				void *to)
+{
+	if (offset + size <= source->head.len) {
+		memcpy(to, source->head.at + offset, size);
+		return NULL;
+	}
+	for (size_t done = 0; done < size;) {
+		ssize_t got =
+			pread(source->fd, (char *)to + done, size - done, (off_t)(offset + done));
+		if (got == 0)
+			return pm_fail(PM_TRUNCATED,
+				       "truncated profile data: the file shrank from %" PRIu64
+				       " bytes while it was read",
+				       source->size);
+		if (got < 0 && errno != EINTR)
+			return pm_fail_errno();
+		done += (size_t)PM_MAX(got, 0);
+	}
+	return NULL;
+}
+
+void pm_window_open(struct pm_window *window, const struct pm_source *source)
+{
+	window->source = source;
+	window->bytes = source->head;
+	window->offset = 0;
+}
+
+struct pm_error *pm_window_move(struct pm_window *window, uint64_t offset, size_t size)
+{
+	enum { READ_AHEAD = 64 << 10 };
+	size = PM_MAX(size, PM_MIN(window->source->size - offset, READ_AHEAD));
+	window->bytes.len = 0;
+	PM_TRY(PM_RESIZE(&window->space, size));
+	PM_TRY(pm_source_read(window->source, offset, size, window->space.at));
+	window->bytes = pm_buf_str(&window->space);
+	window->offset = offset;
+	return NULL;
+}
+
+static struct pm_error *read_to_end(int fd, struct pm_buf *to)
+{
+	for (;;) {
+		PM_TRY(PM_RESERVE(to, 64 << 10));
+		ssize_t got = read(fd, to->at + to->len, to->cap - to->len);
+		if (got == 0)
+			return NULL;
+		if (got < 0 && errno != EINTR)
+			return pm_fail_errno();
+		to->len += (size_t)PM_MAX(got, 0);
+	}
+}
+
+struct pm_error *pm_read_stream(const char *path, struct pm_buf *to)
+{
+	if (strcmp(path, "-") == 0)
+		return read_to_end(STDIN_FILENO, to);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return pm_fail_errno();
+	struct pm_error *error = read_to_end(fd, to);
+	close(fd);
+	return error;
+}
