@@ -1,0 +1,68 @@
+// What became of each input of a merge, and everything else that the user should know. The
+// messages on standard error and --report are both made from it.
+#pragma once
+
+#include "base/buf.h"
+#include "base/lock.h"
+
+enum pm_status {
+	PM_UNREAD, // the merge stopped before it
+	PM_MERGED,
+	PM_EMPTY,
+	PM_SKIPPED, // nothing of it was merged; `error` says why
+	PM_STATUS_COUNT,
+};
+
+struct pm_input {
+	char *path;
+	uint64_t weight;
+	uint64_t size;
+	struct pm_buf stream; // all of a pipe, which can be read only once; else `at` is NULL
+
+	enum pm_status status;
+	struct pm_error *error; // without the path
+	const char *format;	// NULL if it was not recognized
+	unsigned version;	// 0 if the format has none
+	const char *remark;	// on an input that was merged, for the report
+};
+
+// A sort of notice. Only the first few of each are printed.
+struct pm_topic {
+	const char *id;	  // for the report
+	const char *hint; // printed once, or NULL
+	enum { PM_WARN, PM_TELL, PM_REPORT_ONLY } level;
+};
+
+struct pm_notice {
+	const struct pm_topic *topic;
+	const struct pm_input *input; // or NULL
+	const char *function;	      // or NULL
+	uint64_t counts_left_out;
+	char *message;
+};
+
+struct pm_ledger {
+	PM_VEC(struct pm_input) inputs;
+	PM_VEC(struct pm_notice) notices;
+	pm_lock lock;	    // for `notices`
+	const char *kind;   // of the inputs, once it is known
+	const char *format; // of the output, likewise
+	unsigned version;
+};
+
+// Adds a notice, from any thread. Its strings are copied, and `message` is made here.
+PM_PRINTF(3, 4)
+struct pm_error *pm_notify(struct pm_ledger *ledger, struct pm_notice notice, const char *format,
+			   ...);
+
+// Puts the notices into an order that does not depend on timing: by topic, input and function.
+void pm_ledger_sort(struct pm_ledger *ledger);
+
+struct pm_ledger_totals {
+	size_t inputs[PM_STATUS_COUNT];
+	uint64_t counts_left_out;
+};
+
+struct pm_ledger_totals pm_ledger_totals(const struct pm_ledger *ledger);
+
+void pm_ledger_free(struct pm_ledger *ledger);
