@@ -1,0 +1,33 @@
+// Instrumentation profiles: -fprofile-instr-generate, -fprofile-generate and source-based coverage.
+#pragma once
+
+#include "profile/kind.h"
+
+extern const struct pm_kind pm_kind_instr;
+extern const struct pm_format pm_format_raw, pm_format_indexed, pm_format_instr_text;
+
+struct pm_instr_merge_options {
+	bool sparse;
+	bool keep_vtable_names;
+	uint64_t indexed_version; // 0: what the inputs' compiler reads
+	uint64_t for_clang;	  // a major version, or 0
+	uint64_t made_by_clang;	  // likewise: for inputs whose content leaves that open
+	uint64_t max_traces;
+	uint64_t max_trace_length;
+};
+
+#define PM_INSTR_MERGE_DEFAULTS                                                         \
+	{                                                                               \
+		.keep_vtable_names = true, .max_traces = 100, .max_trace_length = 10000 \
+	}
+
+// These are llvm-profdata's flags of the same names.
+struct pm_instr_show_options {
+	bool counts, text, covered, showcs;
+	bool ic_targets, memop_sizes, show_vtables;
+	bool binary_ids, profile_version, temporal_profile_traces;
+	bool list_below_cutoff;
+	uint64_t value_cutoff;
+	const uint64_t *cutoffs; // of the detailed summary, ascending
+	size_t cutoff_count;
+};

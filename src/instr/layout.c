@@ -1,0 +1,252 @@
+#include "instr/layout.h"
+
+#include <inttypes.h>
+
+enum { PART_RECORDS = 2048, STRIPE_LINES = 2048, LOOK_AHEAD = 8 };
+
+struct decoding {
+	struct pm_layout_decoder *decoder;
+	const struct pm_source *source;
+	const struct pm_raw_profile *profile;
+	struct pm_layout *layout;
+	struct pm_str name_bytes;
+	struct pm_name_table table;
+	// The profile's own names by MD5. The store's would do, but then a record whose name is
+	// missing would pass or fail by what other inputs had been read.
+	_Atomic(struct pm_name *) *index;
+	size_t index_mask;
+	uint16_t (*sites)[PM_VALUE_KINDS]; // of each record
+	pm_lock census_lock;
+};
+
+struct pm_error *pm_layout_decoder_init(struct pm_layout_decoder *decoder,
+					struct pm_name_reader *names)
+{
+	decoder->names = names;
+	decoder->workers =
+		pm_alloc_lines(pm_pool_threads(names->store->pool), sizeof(*decoder->workers));
+	return decoder->workers ? NULL : &pm_no_memory;
+}
+
+void pm_layout_decoder_free(struct pm_layout_decoder *decoder)
+{
+	for (unsigned i = 0; decoder->workers && i < pm_pool_threads(decoder->names->store->pool);
+	     i++)
+		free(decoder->workers[i].records.space.at);
+	free(decoder->workers);
+}
+
+static struct pm_error *index_chunk(void *context, size_t item)
+{
+	const struct decoding *decoding = context;
+	const struct pm_name_chunk *chunk = decoding->table.entries.at[item].chunk;
+	for (size_t i = 0; i < chunk->count; i++) {
+		if (i + LOOK_AHEAD < chunk->count)
+			__builtin_prefetch(chunk->names[i + LOOK_AHEAD]);
+		struct pm_name *name = chunk->names[i];
+		for (size_t slot = name->hash;; slot++) {
+			struct pm_name *seen = NULL;
+			if (atomic_compare_exchange_strong(
+				    &decoding->index[slot & decoding->index_mask], &seen, name) ||
+			    seen == name)
+				break;
+		}
+	}
+	return NULL;
+}
+
+static struct pm_error *index_names(struct decoding *decoding)
+{
+	struct pm_name_reader *reader = decoding->decoder->names;
+	PM_TRY(pm_set_reserve(&reader->store->names, decoding->profile->record_count));
+	PM_TRY(pm_name_table_read(reader, decoding->name_bytes, decoding->profile->names.offset,
+				  &decoding->table));
+	size_t count = 0;
+	PM_EACH(entry, &decoding->table.entries)
+		count += entry->chunk->count;
+	decoding->index_mask = pm_ceil_pow2(count + count / 2 + 1) - 1;
+	decoding->index = pm_alloc_lines(decoding->index_mask + 1, sizeof(*decoding->index));
+	if (!decoding->index)
+		return &pm_no_memory;
+	return pm_parallel(reader->store->pool, decoding->table.entries.len, index_chunk, decoding);
+}
+
+// *ret is NULL if the profile lacks it.
+static struct pm_error *find_name(const struct decoding *decoding,
+				  const struct pm_raw_record *record, struct pm_name **ret)
+{
+	if (record->name.size) {
+		struct pm_str text = {decoding->name_bytes.at + record->name.offset,
+				      record->name.size};
+		*ret = pm_store_name(decoding->decoder->names->store, pm_md5(text), text);
+		return *ret ? NULL : &pm_no_memory;
+	}
+	*ret = NULL;
+	for (size_t slot = record->name_md5; decoding->index; slot++) {
+		*ret = atomic_load_explicit(&decoding->index[slot & decoding->index_mask],
+					    memory_order_relaxed);
+		if (!*ret || (*ret)->hash == record->name_md5)
+			break;
+	}
+	return NULL;
+}
+
+static struct pm_error *decode_part(void *context, size_t part)
+{
+	struct decoding *decoding = context;
+	const struct pm_raw_profile *profile = decoding->profile;
+	struct pm_store *store = decoding->decoder->names->store;
+	size_t first = part * PART_RECORDS, size = profile->record_size;
+	size_t count = PM_MIN(profile->record_count - first, PART_RECORDS);
+	struct pm_window *window = &decoding->decoder->workers[pm_worker()].records;
+	struct pm_str bytes;
+	pm_window_open(window, decoding->source);
+	PM_TRY(pm_window_view(window, profile->records.offset + first * size, count * size,
+			      &bytes));
+
+	struct pm_census census = {0};
+	const uint8_t *stored = (const uint8_t *)bytes.at;
+	for (size_t i = first; i < first + count; i++, stored += size) {
+		if (decoding->index && i + LOOK_AHEAD < first + count) {
+			uint64_t md5 = pm_load64(stored + LOOK_AHEAD * size, profile->order);
+			__builtin_prefetch(&decoding->index[md5 & decoding->index_mask]);
+		}
+		struct pm_raw_record record;
+		struct pm_name *name;
+		PM_TRY(pm_raw_decode_record(profile, stored, i, &record));
+		PM_TRY(find_name(decoding, &record, &name));
+		if (!name)
+			return pm_fail(
+				PM_MALFORMED,
+				PM_SAY_MALFORMED
+				": the name table lacks the name of the record at byte %" PRIu64,
+				profile->records.offset + i * size);
+		struct pm_function *function =
+			pm_store_function(store, name, record.hash, &record.shape);
+		if (!function)
+			return &pm_no_memory;
+		decoding->layout->records[i] =
+			(struct pm_layout_record){function, record.counter, record.bitmap};
+		memcpy(decoding->sites[i], record.shape.sites, sizeof(record.shape.sites));
+		pm_census_add(&census, profile->flags, pm_name_str(name), record.hash,
+			      &record.shape);
+	}
+	pm_acquire(&decoding->census_lock);
+	pm_census_merge(&decoding->layout->census, &census);
+	pm_release(&decoding->census_lock);
+	return NULL;
+}
+
+static struct pm_error *allocate(struct pm_layout *layout, const struct pm_raw_profile *profile)
+{
+	size_t lines = pm_div_up(profile->counter_count, PM_LINE_COUNTS);
+	atomic_init(&layout->first, PM_NOWHERE);
+	layout->record_count = profile->record_count;
+	layout->bitmap_size = profile->bitmap.size;
+	layout->records = reallocarray(NULL, layout->record_count + 1, sizeof(*layout->records));
+	layout->sums = pm_alloc_lines(lines + 1, PM_CACHE_LINE);
+	layout->stripes = calloc(lines / STRIPE_LINES + 1, sizeof(*layout->stripes));
+	layout->bitmap = calloc(layout->bitmap_size + 1, 1);
+	layout->bytes = sizeof(*layout) + layout->record_count * sizeof(*layout->records) +
+			lines * PM_CACHE_LINE + layout->bitmap_size;
+	bool allocated = layout->records && layout->sums && layout->stripes && layout->bitmap;
+	return allocated ? NULL : &pm_no_memory;
+}
+
+static struct pm_error *decode(struct decoding *decoding)
+{
+	const struct pm_raw_profile *profile = decoding->profile;
+	struct pm_layout *layout = decoding->layout;
+	decoding->sites = reallocarray(NULL, profile->record_count + 1, sizeof(*decoding->sites));
+	if (!decoding->sites)
+		return &pm_no_memory;
+	PM_TRY(allocate(layout, profile));
+	if (profile->fields[PM_RAW_NAME_MD5].size)
+		PM_TRY(index_names(decoding));
+	PM_TRY(pm_parallel(decoding->decoder->names->store->pool,
+			   pm_div_up(profile->record_count, PART_RECORDS), decode_part, decoding));
+
+	for (size_t i = 0; i < profile->record_count; i++) {
+		const uint16_t *sites = decoding->sites[i];
+		if (pm_first_site(sites, PM_VALUE_KINDS))
+			PM_TRY(PM_PUSH(&layout->valued,
+				       (struct pm_layout_valued){(uint32_t)i,
+								 {sites[0], sites[1], sites[2]}}));
+	}
+	return NULL;
+}
+
+struct pm_error *pm_layout_decode(struct pm_layout_decoder *decoder, struct pm_window *window,
+				  const struct pm_raw_profile *profile, struct pm_layout *layout)
+{
+	struct decoding decoding = {
+		.decoder = decoder, .source = window->source, .profile = profile, .layout = layout};
+	PM_TRY(pm_window_view(window, profile->names.offset, profile->names.size,
+			      &decoding.name_bytes));
+	struct pm_error *error = decode(&decoding);
+	pm_name_table_free(&decoding.table);
+	free(decoding.index);
+	free(decoding.sites);
+	return error;
+}
+
+void pm_layout_free(struct pm_layout *layout)
+{
+	free(layout->records);
+	free(layout->valued.at);
+	free(layout->sums);
+	free(layout->stripes);
+	free(layout->bitmap);
+	*layout = (struct pm_layout){0};
+}
+
+// Threads share the sums, so memory does not grow with their number. They follow each other
+// through the stripes.
+void pm_layout_add(struct pm_layout *layout, const struct pm_run *run, uint64_t position)
+{
+	pm_atomic_min(&layout->first, position);
+	for (size_t start = 0, end; start < run->line_count; start = end) {
+		size_t stripe = run->line_numbers[start] / STRIPE_LINES;
+		end = start + 1;
+		for (size_t step = STRIPE_LINES / 2; step; step /= 2) {
+			if (end + step <= run->line_count &&
+			    run->line_numbers[end + step - 1] / STRIPE_LINES == stripe)
+				end += step;
+		}
+		pm_acquire(&layout->stripes[stripe]);
+		pm_simd()->add_lines(layout->sums, run->lines + start * PM_LINE_COUNTS,
+				     run->line_numbers + start, end - start);
+		pm_release(&layout->stripes[stripe]);
+	}
+
+	uint8_t *restrict bitmap = layout->bitmap;
+	pm_acquire(&layout->bitmap_lock);
+	for (size_t i = 0, size = layout->bitmap_size; i < size; i++)
+		bitmap[i] |= run->bitmap[i];
+	pm_release(&layout->bitmap_lock);
+}
+
+static struct pm_error *flush_part(void *context, size_t part)
+{
+	const struct pm_layout *layout = context;
+	size_t end = PM_MIN((part + 1) * PART_RECORDS, layout->record_count);
+	uint64_t first = layout->first;
+	for (size_t i = part * PART_RECORDS; i < end; i++) {
+		if (i + LOOK_AHEAD < end)
+			__builtin_prefetch(layout->records[i + LOOK_AHEAD].function);
+		const struct pm_layout_record *record = &layout->records[i];
+		const uint64_t *counts = layout->sums + record->counter;
+		const uint8_t *bitmap = layout->bitmap + record->bitmap;
+		pm_atomic_min(&record->function->first, first + i);
+		if (!pm_is_blank(&record->function->shape, counts, bitmap))
+			pm_function_add(record->function, counts, bitmap, 1);
+	}
+	return NULL;
+}
+
+void pm_layout_flush(struct pm_layout *layout, struct pm_pool *pool)
+{
+	if (layout->first != PM_NOWHERE)
+		pm_parallel(pool, pm_div_up(layout->record_count, PART_RECORDS), flush_part,
+			    layout);
+}

@@ -1,0 +1,173 @@
+#include "instr/record_stage.h"
+
+enum { BATCH = 256 };
+
+// Followed by its values and, unless it is blank, its counts and its padded bitmap.
+struct staged {
+	struct pm_function *function;
+	uint64_t position;
+	size_t value_count;
+	size_t size; // with all that follows
+};
+
+struct staging {
+	struct pm_record_stage *stage;
+	struct pm_store *store;
+	struct pm_batch_worker *workers;
+	const struct pm_instr_file *file;
+	size_t input;
+	uint64_t weight;
+};
+
+// Names that the store has are checked by comparing them. Only new ones need their MD5 worked out,
+// to check the file's. Each loop fetches from memory what the next one needs.
+static struct pm_error *find_names(const struct staging *staging, const struct pm_record *records,
+				   size_t count, struct pm_name **names)
+{
+	struct pm_set *set = &staging->store->names;
+	for (size_t i = 0; i < count; i++)
+		pm_set_prefetch(set, records[i].name_md5);
+	for (size_t i = 0; i < count; i++)
+		pm_set_prefetch_item(set, records[i].name_md5);
+
+	struct pm_str unknown[BATCH];
+	uint64_t md5s[BATCH];
+	size_t unknown_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		names[i] = pm_name_find(set, records[i].name_md5, records[i].name);
+		if (names[i])
+			__builtin_prefetch(
+				atomic_load_explicit(&names[i]->data, memory_order_relaxed));
+		else if (staging->file->md5_is_stored)
+			unknown[unknown_count++] = records[i].name;
+	}
+	if (unknown_count)
+		pm_simd()->md5(unknown, unknown_count, md5s);
+	for (size_t i = 0, next = 0; i < count; i++) {
+		if (names[i])
+			continue;
+		if (next < unknown_count && md5s[next++] != records[i].name_md5)
+			return pm_fail(PM_MALFORMED,
+				       PM_SAY_MALFORMED ": the name '%.*s' does not match its MD5",
+				       PM_STR_ARG(records[i].name));
+		names[i] = pm_store_name(staging->store, records[i].name_md5, records[i].name);
+		if (!names[i])
+			return &pm_no_memory;
+	}
+	return NULL;
+}
+
+static void stage_record(struct pm_buf *buf, struct pm_function *function,
+			 const struct pm_record *record, uint64_t position)
+{
+	const struct pm_shape *shape = &record->shape;
+	bool blank = pm_is_blank(shape, record->counts, record->bitmap);
+	if (blank && !record->value_count &&
+	    atomic_load_explicit(&function->first, memory_order_relaxed) < position)
+		return;
+	size_t values_size = record->value_count * sizeof(struct pm_value);
+	size_t counts_size = blank ? 0 : shape->counters * sizeof(uint64_t);
+	size_t bitmap_size = blank ? 0 : shape->bitmap_bytes;
+	struct staged staged = {function, position, record->value_count,
+				sizeof(staged) + values_size + counts_size +
+					pm_align8(bitmap_size)};
+	char *to = pm_buf_room(buf, staged.size);
+	if (!to)
+		return;
+	buf->len += staged.size;
+	to = mempcpy(to, &staged, sizeof(staged));
+	if (values_size)
+		to = mempcpy(to, record->values, values_size);
+	if (counts_size)
+		to = mempcpy(to, record->counts, counts_size);
+	if (bitmap_size)
+		memcpy(to, record->bitmap, bitmap_size);
+}
+
+static struct pm_error *stage_part(void *context, size_t part)
+{
+	const struct staging *staging = context;
+	struct pm_batch *batch = &staging->workers[pm_worker()].batch;
+	PM_TRY(staging->file->read_part(staging->file, part, batch));
+
+	struct pm_buf buf = staging->stage->parts.at[part];
+	struct pm_census census = {0};
+	struct pm_error *error = NULL;
+	buf.len = 0;
+	for (size_t first = 0; first < batch->count && !error; first += BATCH) {
+		const struct pm_record *records = batch->records + first;
+		size_t count = PM_MIN(batch->count - first, BATCH);
+		struct pm_name *names[BATCH];
+		error = find_names(staging, records, count, names);
+		for (size_t i = 0; i < count && !error; i++) {
+			const struct pm_record *record = &records[i];
+			struct pm_function *function = pm_store_function(
+				staging->store, names[i], record->hash, &record->shape);
+			if (function)
+				stage_record(&buf, function, record,
+					     pm_position(staging->input,
+							 batch->first_place + first + i));
+			error = function ? pm_buf_check(&buf) : &pm_no_memory;
+			pm_census_add(&census, staging->file->flags, record->name, record->hash,
+				      &record->shape);
+		}
+	}
+	staging->stage->parts.at[part] = buf;
+	pm_acquire(&staging->stage->census_lock);
+	pm_census_merge(&staging->stage->census, &census);
+	pm_release(&staging->stage->census_lock);
+	return error;
+}
+
+struct pm_error *pm_stage_records(struct pm_record_stage *stage, struct pm_store *store,
+				  struct pm_batch_worker *workers, const struct pm_instr_file *file,
+				  size_t input)
+{
+	stage->census = (struct pm_census){0};
+	stage->part_count = file->parts;
+	while (stage->parts.len < file->parts)
+		PM_TRY(PM_PUSH(&stage->parts, (struct pm_buf){0}));
+	PM_TRY(pm_set_reserve(&store->names, file->expected_names));
+	struct staging staging = {
+		.stage = stage, .store = store, .workers = workers, .file = file, .input = input};
+	return pm_parallel(store->pool, file->parts, stage_part, &staging);
+}
+
+static struct pm_error *commit_part(void *context, size_t part)
+{
+	const struct staging *staging = context;
+	const struct pm_buf *buf = &staging->stage->parts.at[part];
+	for (size_t at = 0; at < buf->len;) {
+		struct staged *staged = (struct staged *)(buf->at + at);
+		struct pm_function *function = staged->function;
+		struct pm_value *values = (struct pm_value *)(staged + 1);
+		const uint64_t *counts = (const uint64_t *)(values + staged->value_count);
+		at += staged->size;
+
+		pm_atomic_min(&function->first, staged->position);
+		if ((const char *)counts < buf->at + at)
+			pm_function_add(function, counts,
+					(const uint8_t *)(counts + function->shape.counters),
+					staging->weight);
+		if (!staged->value_count)
+			continue;
+		pm_rank_values(values, staged->value_count, function->shape.sites);
+		PM_TRY(pm_function_add_values(staging->store, function, values, staged->value_count,
+					      staging->weight));
+	}
+	return NULL;
+}
+
+struct pm_error *pm_commit_records(struct pm_record_stage *stage, struct pm_store *store,
+				   uint64_t weight)
+{
+	struct staging staging = {.stage = stage, .store = store, .weight = weight};
+	return pm_parallel(store->pool, stage->part_count, commit_part, &staging);
+}
+
+void pm_record_stage_free(struct pm_record_stage *stage)
+{
+	PM_EACH(part, &stage->parts)
+		free(part->at);
+	free(stage->parts.at);
+}
