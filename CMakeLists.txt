@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.25)
+project(profmill VERSION 0.1.0 LANGUAGES C)
+
+option(PROFMILL_WERROR "Treat compiler warnings as errors" OFF)
+option(PROFMILL_TESTS "Build the unit tests (needs cmocka)" OFF)
+set(PROFMILL_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${PROFMILL_WERROR})
+
+include_directories(src)
+add_compile_definitions(_GNU_SOURCE PM_VERSION="${PROJECT_VERSION}")
+# Tables leave out the fields that are zero.
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+                    -Wvla -Wno-missing-field-initializers)
+if(PROFMILL_SANITIZE)
+  add_compile_options(-fsanitize=${PROFMILL_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${PROFMILL_SANITIZE})
+  if(PROFMILL_SANITIZE MATCHES address)
+    add_compile_definitions(PM_SANITIZE_ADDRESS)
+  endif()
+endif()
+
+# Static where there is a choice: each shared library adds to every start, which is most of a
+# small merge.
+find_package(Threads REQUIRED)
+find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED)
+find_library(IBERTY_LIBRARY NAMES libiberty.a REQUIRED)
+
+# A file is part of the library by being in its folder.
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|base/simd_kernels\\.c)$")
+add_library(profmill_library STATIC ${library_sources})
+set_target_properties(profmill_library PROPERTIES OUTPUT_NAME profmill)
+target_link_libraries(profmill_library PUBLIC ${DEFLATE_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads)
+
+function(add_simd_variant name)
+  add_library(simd_${name} OBJECT src/base/simd_kernels.c)
+  target_compile_definitions(simd_${name} PRIVATE PM_VARIANT=${name})
+  target_compile_options(simd_${name} PRIVATE ${ARGN})
+  target_sources(profmill_library PRIVATE $<TARGET_OBJECTS:simd_${name}>)
+endfunction()
+
+add_simd_variant(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  add_simd_variant(avx2 -mavx2)
+  add_simd_variant(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+endif()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(profmill ${cli_sources})
+target_link_libraries(profmill PRIVATE profmill_library)
+foreach(name llvm-profdata merge-fdata)
+  add_custom_command(TARGET profmill POST_BUILD
+                     COMMAND ${CMAKE_COMMAND} -E create_symlink profmill ${name})
+endforeach()
+
+if(PROFMILL_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

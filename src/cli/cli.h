@@ -1,0 +1,42 @@
+// The commands, and what they share. This folder alone prints to standard error.
+#pragma once
+
+#include "cli/options.h"
+#include "merge/driver.h"
+
+struct pm_invocation {
+	const char *program;	      // the name that it was called by
+	pm_kind_set kinds;	      // that this name stands for
+	const char *const *arguments; // after the command's name
+	size_t count;
+};
+
+// Each returns the exit status.
+int pm_merge_command(const struct pm_invocation *invocation);
+int pm_show_command(const struct pm_invocation *invocation);
+
+// Parses the arguments, and prints the help if it is asked for. Returns whether the command should
+// go on; if not, *ret_status is the exit status.
+bool pm_start_command(const struct pm_invocation *invocation, struct pm_command_line *line,
+		      int *ret_status);
+
+// Writes the buffer to a path, or "-", and releases it.
+struct pm_error *pm_save(const char *path, struct pm_buf *buf);
+
+// One line on standard error. Control characters, which a name or path may hold, are escaped.
+PM_PRINTF(1, 2) void pm_say(const char *format, ...);
+
+// Prints and frees the error, if there is one, and returns the exit status.
+int pm_conclude(struct pm_error *error);
+
+// The same for a merge: first the warnings, then the error, last the summary.
+int pm_conclude_merge(const struct pm_ledger *ledger, struct pm_error *error);
+
+// A line of progress on standard error, if that is a terminal and the merge takes a while.
+struct pm_progress_line {
+	double next_time;
+	bool is_shown;
+};
+
+void pm_progress_start(struct pm_progress_line *line, struct pm_merge_options *options);
+void pm_progress_end(struct pm_progress_line *line);

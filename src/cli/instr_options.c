@@ -1,0 +1,95 @@
+#include "cli/instr_options.h"
+
+static struct pm_error *parse_version(const char *value, void *field)
+{
+	if (!pm_parse_decimal(pm_str(value), field) || !*(uint64_t *)field)
+		return pm_fail(PM_USAGE, "'%s' is not a version", value);
+	return NULL;
+}
+
+static struct pm_error *parse_clang(const char *value, void *field)
+{
+	if (!pm_str_starts(pm_str(value), "clang-"))
+		return pm_fail(PM_USAGE, "'%s' is not of the form clang-N", value);
+	return parse_version(value + strlen("clang-"), field);
+}
+
+#define MERGE(field) offsetof(struct pm_instr_merge_flags, field)
+
+// clang-format off
+const struct pm_option pm_instr_merge_table[] = {
+	{"sparse", PM_OPTION_FLAG, MERGE(options.sparse), NULL,
+	 "Leave out functions that never ran"},
+	{"for", PM_OPTION_CUSTOM, MERGE(options.for_clang), "clang-N",
+	 "Write what this compiler uses in full", .parse = parse_clang},
+	{"indexed-version", PM_OPTION_CUSTOM, MERGE(options.indexed_version), "N",
+	 "Write this version, 4 to 13", .parse = parse_version},
+	{"write-prev-version", PM_OPTION_FLAG, MERGE(write_prev_version), NULL,
+	 "The same as --indexed-version=11"},
+	{"made-by", PM_OPTION_CUSTOM, MERGE(options.made_by_clang), "clang-N",
+	 "Which compiler made inputs that do not tell", .parse = parse_clang},
+	{"keep-vtable-symbols", PM_OPTION_FLAG, MERGE(options.keep_vtable_names), NULL,
+	 "Keep the names of vtables (default: true)"},
+	{"temporal-profile-trace-reservoir-size", PM_OPTION_NUMBER, MERGE(options.max_traces), "N",
+	 "Keep so many temporal traces (default: 100)"},
+	{"temporal-profile-max-trace-length", PM_OPTION_NUMBER, MERGE(options.max_trace_length), "N",
+	 "Keep so many functions of each (default: 10000)"},
+	{0},
+};
+// clang-format on
+
+const struct pm_instr_merge_options *pm_instr_merge_options(struct pm_instr_merge_flags *flags)
+{
+	if (flags->write_prev_version && !flags->options.indexed_version)
+		flags->options.indexed_version = 11;
+	return &flags->options;
+}
+
+static struct pm_error *parse_cutoffs(const char *value, void *field)
+{
+	struct pm_instr_show_flags *flags = field;
+	for (struct pm_str rest = pm_str(value); rest.len;) {
+		uint64_t share;
+		if (!pm_parse_integer(pm_str_split(&rest, ','), &share) || share > PM_CUTOFF_SCALE)
+			return pm_fail(PM_USAGE, "'%s' is not a list of parts per million", value);
+		PM_TRY(PM_PUSH(&flags->cutoffs, share));
+	}
+	return NULL;
+}
+
+#define SHOW(field) offsetof(struct pm_instr_show_flags, options.field)
+
+// clang-format off
+const struct pm_option pm_instr_show_table[] = {
+	{"counts", PM_OPTION_FLAG, SHOW(counts), NULL, "Show each function's counters"},
+	{"ic-targets", PM_OPTION_FLAG, SHOW(ic_targets), NULL, "Show the targets of indirect calls"},
+	{"memop-sizes", PM_OPTION_FLAG, SHOW(memop_sizes), NULL, "Show the sizes of memory operations"},
+	{"show-vtables", PM_OPTION_FLAG, SHOW(show_vtables), NULL, "Show the vtables at virtual calls"},
+	{"showcs", PM_OPTION_FLAG, SHOW(showcs), NULL, "Show the context-sensitive records instead"},
+	{"text", PM_OPTION_FLAG, SHOW(text), NULL, "Show functions in the text format"},
+	{"covered", PM_OPTION_FLAG, SHOW(covered), NULL, "List only the functions that ran"},
+	{"value-cutoff", PM_OPTION_NUMBER, SHOW(value_cutoff), "N",
+	 "Hide functions whose counts are all below N"},
+	{"list-below-cutoff", PM_OPTION_FLAG, SHOW(list_below_cutoff), NULL, "List only those"},
+	{"detailed-summary-cutoffs", PM_OPTION_CUSTOM, 0, "N,...",
+	 "Shares for --detailed-summary, per million", .parse = parse_cutoffs},
+	{"binary-ids", PM_OPTION_FLAG, SHOW(binary_ids), NULL, "Show the programs' build ids"},
+	{"profile-version", PM_OPTION_FLAG, SHOW(profile_version), NULL, "Show the format's version"},
+	{"temporal-profile-traces", PM_OPTION_FLAG, SHOW(temporal_profile_traces), NULL,
+	 "Show the temporal traces"},
+	{0},
+};
+// clang-format on
+
+static int compare_shares(const void *left, const void *right)
+{
+	return PM_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+const struct pm_instr_show_options *pm_instr_show_options(struct pm_instr_show_flags *flags)
+{
+	PM_SORT(&flags->cutoffs, compare_shares);
+	flags->options.cutoffs = flags->cutoffs.at;
+	flags->options.cutoff_count = flags->cutoffs.len;
+	return &flags->options;
+}

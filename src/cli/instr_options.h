@@ -1,0 +1,21 @@
+// The options that only instrumentation profiles have.
+#pragma once
+
+#include "cli/options.h"
+#include "instr/instr.h"
+
+struct pm_instr_merge_flags {
+	struct pm_instr_merge_options options;
+	bool write_prev_version;
+};
+
+struct pm_instr_show_flags {
+	struct pm_instr_show_options options;
+	PM_VEC(uint64_t) cutoffs; // the caller frees it
+};
+
+extern const struct pm_option pm_instr_merge_table[], pm_instr_show_table[];
+
+// After parsing, these give the kind's options.
+const struct pm_instr_merge_options *pm_instr_merge_options(struct pm_instr_merge_flags *flags);
+const struct pm_instr_show_options *pm_instr_show_options(struct pm_instr_show_flags *flags);

@@ -1,0 +1,189 @@
+#include "cli/options.h"
+
+static void *field_of(const struct pm_option_group *group, const struct pm_option *option)
+{
+	return (char *)group->target + option->offset;
+}
+
+static bool is_named(const struct pm_option *option, struct pm_str name)
+{
+	return pm_str_equal(name, pm_str(option->name)) ||
+	       (option->alias && pm_str_equal(name, pm_str(option->alias)));
+}
+
+static const struct pm_option *find_option(const struct pm_command_line *line, struct pm_str name,
+					   void **ret_field)
+{
+	for (const struct pm_option_group *group = line->groups; group->options; group++) {
+		for (const struct pm_option *option = group->options; option->name; option++) {
+			if (is_named(option, name)) {
+				*ret_field = field_of(group, option);
+				return option;
+			}
+		}
+	}
+	return NULL;
+}
+
+// Levenshtein's, on one row.
+static size_t edit_distance(struct pm_str typed, const char *name)
+{
+	size_t row[64], len = PM_MIN(typed.len, PM_COUNT(row) - 1);
+	for (size_t i = 0; i <= len; i++)
+		row[i] = i;
+	for (; *name; name++) {
+		size_t diagonal = row[0]++;
+		for (size_t i = 1; i <= len; i++) {
+			size_t replaced = diagonal + (typed.at[i - 1] != *name);
+			diagonal = row[i];
+			row[i] = PM_MIN(replaced, PM_MIN(row[i], row[i - 1]) + 1);
+		}
+	}
+	return row[len];
+}
+
+static struct pm_error *fail_unknown(const struct pm_command_line *line, const char *argument,
+				     struct pm_str name)
+{
+	const char *nearest = NULL;
+	size_t least = 1 + PM_MAX(name.len / 3, 1);
+	for (const struct pm_option_group *group = line->groups; group->options; group++) {
+		for (const struct pm_option *option = group->options; option->name; option++) {
+			size_t distance = edit_distance(name, option->name);
+			if (distance < least) {
+				least = distance;
+				nearest = option->name;
+			}
+		}
+	}
+	if (nearest)
+		return pm_fail(PM_USAGE, "Unknown command line argument '%s'. Did you mean '--%s'?",
+			       argument, nearest);
+	return pm_fail(PM_USAGE, "Unknown command line argument '%s'. Try --help.", argument);
+}
+
+// The place of `value` in "a|b|c", or -1.
+static int find_choice(const char *choices, const char *value)
+{
+	struct pm_str rest = pm_str(choices);
+	for (int place = 0; rest.len; place++) {
+		if (pm_str_equal(pm_str_split(&rest, '|'), pm_str(value)))
+			return place;
+	}
+	return -1;
+}
+
+static struct pm_error *set_value(const struct pm_option *option, void *field, const char *value)
+{
+	int place;
+	switch (option->type) {
+	case PM_OPTION_FLAG:
+		place = value ? find_choice("false|true|False|True|FALSE|TRUE|0|1", value) : 1;
+		*(bool *)field = place % 2;
+		return place < 0 ? pm_fail(PM_USAGE, "'%s' is neither true nor false", value)
+				 : NULL;
+	case PM_OPTION_SELECT:
+		*(int *)field = option->selects;
+		return value ? pm_fail(PM_USAGE, "it takes no value") : NULL;
+	case PM_OPTION_NUMBER:
+		if (!pm_parse_integer(pm_str(value), field))
+			return pm_fail(PM_USAGE, "'%s' is not a whole number", value);
+		return NULL;
+	case PM_OPTION_TEXT:
+		*(const char **)field = value;
+		return NULL;
+	case PM_OPTION_LIST:
+		return PM_PUSH((pm_arguments *)field, value);
+	case PM_OPTION_CHOICE:
+		*(int *)field = place = find_choice(option->value, value);
+		return place < 0 ? pm_fail(PM_USAGE, "'%s' is not one of %s", value, option->value)
+				 : NULL;
+	default:
+		return option->parse(value, field);
+	}
+}
+
+static struct pm_error *fail_in_option(const struct pm_option *option, struct pm_error *error)
+{
+	if (!error || error->code == PM_NO_MEMORY)
+		return error;
+	struct pm_error *placed =
+		pm_fail(error->code, "for the --%s option: %s", option->name, error->message);
+	pm_error_free(error);
+	return placed;
+}
+
+struct pm_error *pm_parse_options(struct pm_command_line *line, const char *const *arguments,
+				  size_t count)
+{
+	bool only_operands = false;
+	for (size_t i = 0; i < count; i++) {
+		const char *argument = arguments[i];
+		if (only_operands || argument[0] != '-' || !argument[1]) {
+			PM_TRY(PM_PUSH(&line->operands, argument));
+			continue;
+		}
+		const char *start = argument + 1 + (argument[1] == '-');
+		if (!start[0]) {
+			only_operands = true;
+			continue;
+		}
+		if (find_choice("h|help|help-hidden", start) >= 0) {
+			line->wants_help = true;
+			continue;
+		}
+		struct pm_str name = {start, strcspn(start, "=")};
+		const char *value = start[name.len] ? start + name.len + 1 : NULL;
+		void *field;
+		const struct pm_option *option = find_option(line, name, &field);
+		if (!option && start[0] == 'j' &&
+		    pm_parse_decimal(pm_str(start + 1), &(uint64_t){0})) {
+			option = find_option(line, pm_str("j"), &field); // as with make
+			value = start + 1;
+		}
+		if (!option)
+			return fail_unknown(line, argument, name);
+		if (!value && option->type != PM_OPTION_FLAG && option->type != PM_OPTION_SELECT) {
+			if (++i == count)
+				return fail_in_option(option,
+						      pm_fail(PM_USAGE, "it requires a value"));
+			value = arguments[i];
+		}
+		PM_TRY(fail_in_option(option, set_value(option, field, value)));
+	}
+	return NULL;
+}
+
+void pm_put_help(struct pm_buf *buf, const char *program, const struct pm_command_line *line)
+{
+	enum { HELP_COLUMN = 32 };
+	pm_printf(buf, "USAGE: %s %s\n\n%s\n", program, line->usage, line->about);
+	for (const struct pm_option_group *group = line->groups; group->options; group++) {
+		pm_printf(buf, "\n%s:\n", group->title);
+		for (const struct pm_option *option = group->options; option->name; option++) {
+			size_t start = buf->len;
+			pm_put(buf, "  ");
+			if (option->alias)
+				pm_printf(buf, "-%s, ", option->alias);
+			pm_printf(buf, "--%s%s%s", option->name, option->value ? "=" : "",
+				  option->value ? option->value : "");
+			int width = (int)(buf->len - start);
+			if (width + 2 > HELP_COLUMN) {
+				pm_put_char(buf, '\n');
+				width = 0;
+			}
+			pm_printf(buf, "%*s%s\n", HELP_COLUMN - width, "", option->help);
+		}
+	}
+}
+
+void pm_command_line_free(struct pm_command_line *line)
+{
+	for (const struct pm_option_group *group = line->groups; group->options; group++) {
+		for (const struct pm_option *option = group->options; option->name; option++) {
+			if (option->type == PM_OPTION_LIST)
+				free(((pm_arguments *)field_of(group, option))->at);
+		}
+	}
+	free(line->operands.at);
+}

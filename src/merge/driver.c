@@ -1,0 +1,161 @@
+#include "merge/driver.h"
+
+#include "merge/inputs.h"
+
+struct driver {
+	const struct pm_merge_options *options;
+	struct pm_merge_job job;
+	struct pm_filter filter;
+	const struct pm_kind *kind;
+	void *state;
+	pm_lock progress_lock;
+	struct pm_progress progress;
+};
+
+// The first input that is recognized decides.
+static struct pm_error *detect_kind(const struct pm_ledger *ledger, pm_kind_set kinds,
+				    const struct pm_kind **ret)
+{
+	bool is_open_question = kinds & (kinds - 1);
+	for (size_t i = 0; is_open_question && i < ledger->inputs.len; i++) {
+		struct pm_source source;
+		struct pm_error *error = pm_open_input(&ledger->inputs.at[i], &source);
+		if (error) { // it comes again when the input is read
+			pm_error_free(error);
+			continue;
+		}
+		const struct pm_format *format = pm_recognize(source.head, kinds);
+		pm_source_close(&source);
+		if (format) {
+			*ret = format->kind;
+			return NULL;
+		}
+	}
+	return pm_fallback_kind(kinds, ret);
+}
+
+static struct pm_error *fold_source(const struct driver *driver, struct pm_input *input,
+				    const struct pm_source *source)
+{
+	input->size = source->size;
+	input->status = source->size ? PM_MERGED : PM_EMPTY;
+	if (!source->size) {
+		input->remark = "the file has no bytes; its process may have been killed";
+		return NULL;
+	}
+	const struct pm_format *format;
+	PM_TRY(pm_format_for(driver->kind, source->head, &format));
+	input->format = format->name;
+	return driver->kind->fold(driver->state, input, source, format);
+}
+
+static void tell_progress(struct driver *driver, uint64_t bytes)
+{
+	pm_acquire(&driver->progress_lock);
+	driver->progress.inputs_done++;
+	driver->progress.bytes_done += bytes;
+	driver->options->progress(driver->options->progress_context, &driver->progress);
+	pm_release(&driver->progress_lock);
+}
+
+static struct pm_error *fold_input(void *context, size_t item)
+{
+	struct driver *driver = context;
+	struct pm_input *input = &driver->job.ledger->inputs.at[item];
+	uint64_t listed_size = input->size;
+	struct pm_source source;
+	struct pm_error *error = pm_open_input(input, &source);
+	if (!error) {
+		error = fold_source(driver, input, &source);
+		pm_source_close(&source);
+	}
+	if (driver->options->progress)
+		tell_progress(driver, listed_size);
+	if (error && (error->code == PM_NO_MEMORY || error->code == PM_NOT_FOUND)) {
+		input->status = PM_UNREAD;
+		return pm_error_in(input->path, error); // in every failure mode
+	}
+	if (error) {
+		input->status = PM_SKIPPED;
+		input->error = error;
+	}
+	return NULL;
+}
+
+static struct pm_error *apply_failure_mode(const struct pm_merge_options *options,
+					   const struct pm_ledger *ledger)
+{
+	size_t inputs = ledger->inputs.len, skipped = pm_ledger_totals(ledger).inputs[PM_SKIPPED];
+	if ((options->failure_mode == PM_FAIL_IF_ANY && skipped) ||
+	    (options->failure_mode == PM_FAIL_IF_ALL && skipped == inputs))
+		return pm_fail(PM_MALFORMED, "no profile can be merged");
+	if (skipped > options->max_skipped ||
+	    (double)skipped * 100 > options->max_skipped_percent * (double)inputs)
+		return pm_fail(
+			PM_MALFORMED,
+			"skipped %zu of %zu input%s, which is more than --max-skipped allows",
+			skipped, inputs, PM_PLURAL(inputs));
+	return NULL;
+}
+
+static struct pm_error *run(struct driver *driver, struct pm_output *output)
+{
+	const struct pm_merge_options *options = driver->options;
+	struct pm_merge_job *job = &driver->job;
+	struct pm_ledger *ledger = job->ledger;
+	PM_TRY(pm_filter_init(&driver->filter, options->function, options->no_function));
+	PM_TRY(detect_kind(ledger, options->kinds, &driver->kind));
+	ledger->kind = driver->kind->name;
+	job->options = options->kind_options[driver->kind->id];
+
+	unsigned threads = (unsigned)PM_MIN(options->threads, PM_MAX_THREADS);
+	PM_TRY(pm_pool_create(threads ? threads : pm_default_threads(ledger), &job->pool));
+	PM_TRY(driver->kind->create(job, &driver->state));
+	driver->progress.inputs = ledger->inputs.len;
+	PM_EACH(input, &ledger->inputs)
+		driver->progress.bytes += input->size;
+	PM_TRY(pm_parallel(job->pool, ledger->inputs.len, fold_input, driver));
+	PM_TRY(apply_failure_mode(options, ledger));
+	return driver->kind->write(driver->state, output);
+}
+
+struct pm_error *pm_merge(const struct pm_merge_options *options, struct pm_ledger *ledger,
+			  struct pm_output *output)
+{
+	struct driver driver = {.options = options};
+	driver.job = (struct pm_merge_job){
+		.ledger = ledger, .filter = &driver.filter, .encoding = options->encoding};
+	struct pm_error *error = run(&driver, output);
+	if (driver.state)
+		driver.kind->destroy(driver.state);
+	pm_pool_destroy(driver.job.pool);
+	pm_filter_free(&driver.filter);
+	pm_ledger_sort(ledger);
+	return error;
+}
+
+struct pm_error *pm_show(const struct pm_ledger *ledger, pm_kind_set kinds,
+			 const struct pm_show_options *options,
+			 const void *const kind_options[PM_KIND_COUNT], struct pm_output *output)
+{
+	const struct pm_input *input = ledger->inputs.at;
+	const struct pm_kind *kind;
+	struct pm_source source;
+	PM_TRY(detect_kind(ledger, kinds, &kind));
+	PM_TRY(pm_error_in(input->path, pm_open_input(input, &source)));
+
+	struct pm_show_job job = {.path = input->path,
+				  .source = &source,
+				  .common = options,
+				  .options = kind_options[kind->id]};
+	struct pm_error *error = source.size ? pm_format_for(kind, source.head, &job.format)
+					     : pm_fail(PM_TRUNCATED, "empty raw profile file");
+	error = pm_error_in(input->path, error);
+	if (!error)
+		error = pm_pool_create(pm_default_threads(ledger), &job.pool);
+	if (!error)
+		error = kind->show(&job, output);
+	pm_pool_destroy(job.pool);
+	pm_source_close(&source);
+	return error;
+}

@@ -1,0 +1,44 @@
+// One path for every kind of profile:
+//
+//     inputs -> detect -> fold (threads) -> apply the failure mode -> write
+#pragma once
+
+#include "merge/formats.h"
+
+enum pm_failure_mode { PM_FAIL_IF_ANY, PM_FAIL_IF_ALL, PM_FAIL_NEVER };
+
+struct pm_progress {
+	size_t inputs_done, inputs;
+	uint64_t bytes_done, bytes;
+};
+
+struct pm_merge_options {
+	pm_kind_set kinds; // that the inputs may be of
+	uint64_t threads;  // 0 picks a number
+	int encoding;	   // enum pm_encoding
+	int failure_mode;  // enum pm_failure_mode
+	// A lenient merge still fails if it skips more than this many, or this share in percent.
+	uint64_t max_skipped;
+	double max_skipped_percent;
+	const char *function, *no_function;
+	const void *kind_options[PM_KIND_COUNT];
+
+	// If not NULL, called after each input, by one thread at a time.
+	void (*progress)(void *context, const struct pm_progress *progress);
+	void *progress_context;
+};
+
+#define PM_MERGE_DEFAULTS                                                                    \
+	{                                                                                    \
+		.kinds = PM_ALL_KINDS, .max_skipped = UINT64_MAX, .max_skipped_percent = 100 \
+	}
+
+// Merges the ledger's inputs into an open output, which the caller then commits. What became of
+// them is in the ledger, also after an error.
+struct pm_error *pm_merge(const struct pm_merge_options *options, struct pm_ledger *ledger,
+			  struct pm_output *output);
+
+// Shows the ledger's only input, whose kind is one of `kinds`.
+struct pm_error *pm_show(const struct pm_ledger *ledger, pm_kind_set kinds,
+			 const struct pm_show_options *options,
+			 const void *const kind_options[PM_KIND_COUNT], struct pm_output *output);

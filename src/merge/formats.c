@@ -1,0 +1,78 @@
+#include "merge/formats.h"
+
+#include "base/lines.h"
+#include "instr/instr.h"
+
+// Probed in this order: those with a magic number first, then text, the least distinctive last.
+static const struct pm_format *const formats[] = {
+	&pm_format_raw,
+	&pm_format_indexed,
+	&pm_format_instr_text,
+};
+
+// Files that turn up among profiles, and are better named than called unrecognized.
+static const struct {
+	const char *magic, *what;
+} strangers[] = {
+	{"\x81rforpm\xff", "it is a raw MemProf profile, which is not read"},
+	{"\x7f"
+	 "ELF",
+	 "it is an ELF file"},
+	{"\x1f\x8b", "it is compressed with gzip"},
+	{"\x28\xb5\x2f\xfd", "it is compressed with zstd"},
+	{"PK\3\4", "it is a zip archive"},
+	{"version https://git-lfs", "it is a Git LFS pointer"},
+};
+
+const struct pm_kind *pm_kind_of(enum pm_kind_id id)
+{
+	for (size_t i = 0; i < PM_COUNT(formats); i++) {
+		if (formats[i]->kind->id == id)
+			return formats[i]->kind;
+	}
+	return NULL;
+}
+
+const struct pm_format *pm_recognize(struct pm_str head, pm_kind_set kinds)
+{
+	for (size_t i = 0; i < PM_COUNT(formats); i++) {
+		const struct pm_format *format = formats[i];
+		if (kinds & PM_KIND_BIT(format->kind->id) && format->probe(head))
+			return format;
+	}
+	return NULL;
+}
+
+struct pm_error *pm_format_for(const struct pm_kind *kind, struct pm_str head,
+			       const struct pm_format **ret)
+{
+	*ret = pm_recognize(head, PM_KIND_BIT(kind->id));
+	if (*ret)
+		return NULL;
+	const struct pm_format *other = pm_recognize(head, PM_ALL_KINDS);
+	if (other)
+		return pm_fail(PM_UNRECOGNIZED, "%s: its kind is %s (%s), not %s",
+			       kind->unrecognized, other->kind->name, other->name, kind->name);
+	for (size_t i = 0; i < PM_COUNT(strangers); i++) {
+		if (pm_str_starts(head, strangers[i].magic))
+			return pm_fail(PM_UNRECOGNIZED, "%s: %s", kind->unrecognized,
+				       strangers[i].what);
+	}
+	PM_TRY(pm_error_in(kind->unrecognized, pm_check_encoding(head)));
+	if (kind->text_format && pm_looks_like_text(head)) {
+		*ret = kind->text_format;
+		return NULL;
+	}
+	struct pm_buf start = {0};
+	pm_put_hex(&start, (struct pm_str){head.at, PM_MIN(head.len, 8)});
+	struct pm_error *error = pm_fail(PM_UNRECOGNIZED, "%s: it starts with the bytes %.*s",
+					 kind->unrecognized, PM_STR_ARG(pm_buf_str(&start)));
+	free(start.at);
+	return error;
+}
+
+struct pm_error *pm_fallback_kind(pm_kind_set kinds, const struct pm_kind **ret)
+{
+	*ret = pm_kind_of(__builtin_ctz(kinds));
+	return *ret ? NULL : pm_fail(PM_UNSUPPORTED, "profiles of that kind are not supported");
+}

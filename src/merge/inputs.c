@@ -1,0 +1,226 @@
+#include "merge/inputs.h"
+
+#include "base/lines.h"
+#include "base/linux.h"
+#include "base/output.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static struct pm_file_id identify(const char *path)
+{
+	struct stat status;
+	if (!path || strcmp(path, "-") == 0 || stat(path, &status) != 0)
+		return (struct pm_file_id){0};
+	return (struct pm_file_id){S_ISREG(status.st_mode), status.st_dev, status.st_ino};
+}
+
+static bool is_file(const struct pm_file_id *id, const struct stat *status)
+{
+	return id->exists && id->device == status->st_dev && id->inode == status->st_ino;
+}
+
+void pm_input_list_init(struct pm_input_list *list, struct pm_ledger *ledger,
+			const char *output_path, const char *report_path)
+{
+	*list = (struct pm_input_list){.ledger = ledger,
+				       .output_path = output_path,
+				       .output = identify(output_path),
+				       .report = identify(report_path)};
+}
+
+static struct pm_error *append(struct pm_input_list *list, const char *path, uint64_t weight,
+			       uint64_t size)
+{
+	struct pm_ledger *ledger = list->ledger;
+	PM_TRY(PM_RESERVE(&ledger->inputs, 1));
+	struct pm_input input = {.path = strdup(path), .weight = weight, .size = size};
+	ledger->inputs.at[ledger->inputs.len++] = input;
+	return input.path ? NULL : &pm_no_memory;
+}
+
+static struct pm_error *append_stream(struct pm_input_list *list, const char *path, uint64_t weight)
+{
+	PM_TRY(append(list, path, weight, 0));
+	struct pm_input *input = &list->ledger->inputs.at[list->ledger->inputs.len - 1];
+	PM_TRY(pm_error_in(path, pm_read_stream(path, &input->stream)));
+	input->size = input->stream.len;
+	return NULL;
+}
+
+static struct pm_error *append_found(struct pm_input_list *list, const FTSENT *entry,
+				     uint64_t weight)
+{
+	static const struct pm_topic passed_over = {"passed-over", NULL, PM_TELL};
+	struct pm_notice notice = {.topic = &passed_over};
+	switch (entry->fts_info) {
+	case FTS_D:
+	case FTS_DP:
+	case FTS_DC: // a link back up: those files are in the list already
+		return NULL;
+	case FTS_F:
+		break;
+	case FTS_SLNONE:
+	case FTS_DEFAULT:
+		return pm_notify(list->ledger, notice, "%s: passed over: it is %s", entry->fts_path,
+				 entry->fts_info == FTS_SLNONE ? "a broken link"
+							       : "not a regular file");
+	default:
+		errno = entry->fts_errno;
+		return pm_error_in(entry->fts_path, pm_fail_errno());
+	}
+	if (is_file(&list->report, entry->fts_statp) ||
+	    pm_str_starts(pm_str(entry->fts_name), PM_TEMPORARY_MARK))
+		return NULL;
+	if (!is_file(&list->output, entry->fts_statp))
+		return append(list, entry->fts_path, weight, (uint64_t)entry->fts_statp->st_size);
+	if (!entry->fts_statp->st_size || list->output_found_as)
+		return NULL;
+	list->output_found_as = strdup(entry->fts_path);
+	return list->output_found_as ? NULL : &pm_no_memory;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+	return strcmp(((const struct pm_input *)left)->path,
+		      ((const struct pm_input *)right)->path);
+}
+
+static struct pm_error *append_directory(struct pm_input_list *list, const char *path,
+					 uint64_t weight)
+{
+	struct pm_ledger *ledger = list->ledger;
+	size_t first = ledger->inputs.len;
+	FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+	if (!walk)
+		return pm_error_in(path, pm_fail_errno());
+	struct pm_error *error = NULL;
+	for (const FTSENT *entry; !error && (errno = 0, entry = fts_read(walk));)
+		error = append_found(list, entry, weight);
+	if (!error && errno)
+		error = pm_error_in(path, pm_fail_errno());
+	fts_close(walk);
+	if (!error && ledger->inputs.len > first)
+		qsort(ledger->inputs.at + first, ledger->inputs.len - first,
+		      sizeof(struct pm_input), compare_paths);
+	return error;
+}
+
+struct pm_error *pm_add_input(struct pm_input_list *list, const char *path, uint64_t weight)
+{
+	struct stat status;
+	if (strcmp(path, "-") == 0)
+		return append_stream(list, path, weight);
+	if (stat(path, &status) != 0)
+		return pm_error_in(path, pm_fail_errno());
+	if (S_ISDIR(status.st_mode))
+		return append_directory(list, path, weight);
+	if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
+		return append_stream(list, path, weight);
+	if (!S_ISREG(status.st_mode) && strcmp(path, "/dev/null") != 0)
+		return pm_fail(PM_USAGE, "%s: it is a device, not a file or a pipe", path);
+	list->output_is_named |= is_file(&list->output, &status);
+	return append(list, path, weight, (uint64_t)status.st_size);
+}
+
+struct pm_error *pm_add_weighted_input(struct pm_input_list *list, const char *entry)
+{
+	struct pm_str path = pm_str(entry);
+	uint64_t weight;
+	if (!pm_parse_decimal(pm_str_split(&path, ','), &weight) || !weight)
+		return pm_fail(PM_USAGE, "input weight must be a positive integer: '%s'", entry);
+	if (!path.len)
+		return pm_fail(PM_USAGE, "no file follows the weight in '%s'", entry);
+	// No shell expands a tilde after a comma.
+	const char *home = getenv("HOME");
+	if (!home || !pm_str_starts(path, "~/"))
+		return pm_add_input(list, path.at, weight);
+	char *expanded;
+	if (asprintf(&expanded, "%s%s", home, path.at + 1) < 0)
+		return &pm_no_memory;
+	struct pm_error *error = pm_add_input(list, expanded, weight);
+	free(expanded);
+	return error;
+}
+
+// A path may hold a comma too, so an entry has a weight only if it is not the path of a file.
+static struct pm_error *add_entry(struct pm_input_list *list, struct pm_str text)
+{
+	char *entry = strndup(text.at, text.len);
+	if (!entry)
+		return &pm_no_memory;
+	bool weighted = strchr(entry, ',') &&
+			strspn(entry, "0123456789+-. ") == strcspn(entry, ",") &&
+			stat(entry, &(struct stat){0}) != 0;
+	struct pm_error *error =
+		weighted ? pm_add_weighted_input(list, entry) : pm_add_input(list, entry, 1);
+	free(entry);
+	return error;
+}
+
+static struct pm_error *add_entries(struct pm_input_list *list, struct pm_str text)
+{
+	struct pm_lines lines = pm_lines_of(text);
+	struct pm_str entry;
+	if (!memchr(text.at, '\0', text.len)) {
+		while (pm_lines_next_entry(&lines, &entry))
+			PM_TRY(add_entry(list, entry));
+		return NULL;
+	}
+	while (lines.rest.len) { // from find -print0, whose paths are exact
+		entry = pm_str_split(&lines.rest, '\0');
+		if (pm_str_trim(entry).len)
+			PM_TRY(add_entry(list, entry));
+	}
+	return NULL;
+}
+
+struct pm_error *pm_add_listed_inputs(struct pm_input_list *list, const char *path)
+{
+	struct pm_buf text = {0};
+	struct pm_error *error = pm_error_in(path, pm_read_stream(path, &text));
+	if (!error)
+		error = pm_error_in(path, pm_check_encoding(pm_buf_str(&text)));
+	if (!error)
+		error = add_entries(list, pm_buf_str(&text));
+	free(text.at);
+	return error;
+}
+
+struct pm_error *pm_input_list_finish(struct pm_input_list *list, struct pm_error *error)
+{
+	if (!error && list->output_found_as && !list->output_is_named)
+		error = pm_fail(
+			PM_USAGE,
+			"%s: the old output lies in an input directory, and its counts may or "
+			"may not be in the other files too. To add to it, name it as an input: it "
+			"then counts once. To start afresh, remove it.",
+			list->output_found_as);
+	if (!error && !list->ledger->inputs.len)
+		error = pm_fail(PM_USAGE, "no input files specified");
+	free(list->output_found_as);
+	return error;
+}
+
+struct pm_error *pm_open_input(const struct pm_input *input, struct pm_source *source)
+{
+	if (!input->stream.at)
+		return pm_source_open(source, input->path);
+	pm_source_from_memory(source, pm_buf_str(&input->stream));
+	return NULL;
+}
+
+unsigned pm_default_threads(const struct pm_ledger *ledger)
+{
+	enum { BYTES_PER_OPEN = 8 << 10, BYTES_PER_THREAD = 256 << 10 };
+	uint64_t work = 0;
+	PM_EACH(input, &ledger->inputs)
+		pm_accumulate(&work, input->size + BYTES_PER_OPEN, 1);
+	uint64_t useful = 1 + work / BYTES_PER_THREAD;
+	if (useful == 1)
+		return 1;
+	unsigned cpus = pm_usable_cpus();
+	return (unsigned)PM_MIN(useful, cpus);
+}
