@@ -1,0 +1,63 @@
+"""What a module in rows/ provides: one Row for each line of the table.
+
+Such a module has `KIND`, the name that --report gives its kind of profile; `ROWS`, for the
+generated workloads; and `own_rows(folder)`, for a folder of the user's profiles of that kind.
+"""
+
+import subprocess
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PROFMILL = ROOT / "build" / "profmill"
+LLVM = Path("/usr/lib/llvm-22/bin")
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Places:
+    workloads: Path
+    scratch: Path  # empty at the start of each row
+
+    def inputs(self, workload: str) -> Path:
+        return self.workloads / workload / "inputs"
+
+    @property
+    def ours(self) -> Path:
+        return self.scratch / "ours"
+
+    @property
+    def theirs(self) -> Path:
+        return self.scratch / "theirs"
+
+
+@dataclass(frozen=True)
+class Race:
+    """Two commands, which leave their results in Places.ours and Places.theirs."""
+
+    ours: Command
+    theirs: Command
+    inputs: Sequence[Path]  # files or folders
+    agree: Callable[[Path, Path], bool]
+    to_stdout: bool = False  # the result is what they print
+    cold: bool = False  # drop the inputs from the page cache before each run
+    max_open_files: int | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    prepare: Callable[[Places], Race]
+    workloads: Sequence[str] = ()
+    floor: float | None = None
+    goal: float | None = None
+
+
+def output_of(*command: str | Path) -> bytes:
+    return subprocess.run(command, check=True, capture_output=True).stdout
+
+
+def same_bytes(ours: Path, theirs: Path) -> bool:
+    return ours.read_bytes() == theirs.read_bytes()

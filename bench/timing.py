@@ -1,0 +1,109 @@
+"""Timing the two sides of a race in the same run."""
+
+import os
+import resource
+import statistics
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .row import Command, Places, Race
+
+SECONDS_PER_TURN = 0.5  # a side runs again and again for this long, and at least once
+
+
+class CommandFailed(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Figures:
+    seconds: float  # the median
+    peak_megabytes: float
+
+
+def files_in(inputs: Sequence[Path]) -> list[Path]:
+    found = (path for top in inputs for path in ([top] if top.is_file() else top.rglob("*")))
+    return [path for path in found if path.is_file()]
+
+
+def read_all(files: Sequence[Path]) -> float:
+    """Read the files on all processors and do nothing with them. Returns the seconds taken."""
+
+    def read(share: Sequence[Path]) -> None:
+        buffer = bytearray(256 << 10)
+        for path in share:
+            with path.open("rb", buffering=0) as file:
+                while file.readinto(buffer):
+                    pass
+
+    threads = len(os.sched_getaffinity(0))
+    start = time.perf_counter()
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(read, (files[first::threads] for first in range(threads))))
+    return time.perf_counter() - start
+
+
+def drop_from_cache(files: Sequence[Path]) -> None:
+    os.sync()
+    for path in files:
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+@contextmanager
+def open_files_limit(limit: int | None) -> Iterator[None]:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (limit or soft, hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+
+def run_once(command: Command, race: Race, result: Path) -> float:
+    """Each run writes a new file, so that neither side pays for deleting an old one."""
+    result.unlink(missing_ok=True)
+    words = [str(word) for word in command]
+    environment = dict(os.environ)
+    log = result.with_name("messages")
+    with open(result if race.to_stdout else os.devnull, "wb") as out, log.open("wb") as err:
+        streams = [(os.POSIX_SPAWN_DUP2, out.fileno(), 1), (os.POSIX_SPAWN_DUP2, err.fileno(), 2)]
+        with open_files_limit(race.max_open_files):
+            start = time.perf_counter()
+            child = os.posix_spawnp(words[0], words, environment, file_actions=streams)
+            _, status = os.waitpid(child, 0)
+            seconds = time.perf_counter() - start
+    if status:
+        raise CommandFailed(f"{words[0]} failed:\n{log.read_text(errors='replace')[:2000]}")
+    return seconds
+
+
+def peak_megabytes(command: Command, race: Race, result: Path) -> float:
+    peak = result.with_name("peak")
+    run_once(["/usr/bin/time", "-f", "%M", "-o", peak, *command], race, result)
+    return int(peak.read_text()) * 1024 / 1e6
+
+
+def run_race(race: Race, places: Places, turns: int) -> tuple[Figures, Figures]:
+    """The sides take turns, so that a change in the machine's load hits both."""
+    files = files_in(race.inputs)
+    sides = ((race.ours, places.ours), (race.theirs, places.theirs))
+    peaks = [peak_megabytes(command, race, result) for command, result in sides]
+    times: tuple[list[float], list[float]] = ([], [])
+    for _ in range(turns):
+        for (command, result), samples in zip(sides, times):
+            if not race.cold:
+                read_all(files)
+            end = time.perf_counter() + SECONDS_PER_TURN
+            while True:
+                if race.cold:
+                    drop_from_cache(files)
+                samples.append(run_once(command, race, result))
+                if time.perf_counter() > end:
+                    break
+    ours, theirs = (Figures(statistics.median(one), peak) for one, peak in zip(times, peaks))
+    return ours, theirs
