@@ -1,45 +1,63 @@
 #include "base/arena.h"
 
+#include "base/linux.h"
+
 #include <stdlib.h>
+#include <sys/mman.h>
 
 struct pm_chunk {
-	struct pm_chunk *next;
-	uint64_t space[];
+	_Alignas(PM_CACHE_LINE) struct pm_chunk *next;
+	size_t size; // with this header
+	bool is_mapped;
 };
 
-// AddressSanitizer sees an overrun only at the end of a chunk, so there each piece gets its own.
+// AddressSanitizer sees an overrun only at the end of a block from malloc(), so there each piece
+// gets its own.
 #ifdef PM_SANITIZE_ADDRESS
-enum { SMALLEST_CHUNK = 0, LARGEST_CHUNK = 0 };
+static const bool pieces_share_chunks = false;
 #else
-enum { SMALLEST_CHUNK = 8 << 10, LARGEST_CHUNK = 1 << 20 };
+static const bool pieces_share_chunks = true;
 #endif
+
+enum { SMALLEST_CHUNK = 8 << 10, LEAST_MAPPED = 64 << 10, LARGEST_SMALL_CHUNK = 256 << 10 };
+
+// What is left of the last chunk is wasted, so huge pages start only once an arena is large.
+static size_t usual_chunk_size(const struct pm_arena *arena)
+{
+	if (arena->size >= PM_HUGE_PAGE)
+		return PM_HUGE_PAGE;
+	return PM_MIN(pm_ceil_pow2(arena->size + SMALLEST_CHUNK), LARGEST_SMALL_CHUNK);
+}
 
 void *pm_arena_grow(struct pm_arena *arena, size_t size)
 {
 	if (size > SIZE_MAX / 2)
 		return NULL;
-	size = pm_align8(size);
-	size_t usual = PM_MIN(arena->size + SMALLEST_CHUNK, LARGEST_CHUNK);
-	size_t room = size > usual / 4 ? size : usual;
-	struct pm_chunk *chunk = calloc(1, sizeof(*chunk) + room);
+	size_t needed = sizeof(struct pm_chunk) + pm_align8(size), usual = usual_chunk_size(arena);
+	size_t chunk_size = pieces_share_chunks && needed <= usual / 4 ? usual : needed;
+	bool is_mapped = pieces_share_chunks && chunk_size >= LEAST_MAPPED;
+	struct pm_chunk *chunk =
+		is_mapped ? pm_map_pages(chunk_size) : pm_alloc_lines(1, chunk_size);
 	if (!chunk)
 		return NULL;
-	chunk->next = arena->chunks;
+	*chunk = (struct pm_chunk){arena->chunks, chunk_size, is_mapped};
 	arena->chunks = chunk;
-	arena->size += room;
-	if (room > size) {
-		arena->next = (char *)chunk->space + size;
-		arena->left = room - size;
+	arena->size += chunk_size;
+	if (chunk_size > needed) {
+		arena->next = (char *)chunk + needed;
+		arena->left = chunk_size - needed;
 	}
-	return chunk->space;
+	return chunk + 1;
 }
 
 void pm_arena_free(struct pm_arena *arena)
 {
-	while (arena->chunks) {
-		struct pm_chunk *next = arena->chunks->next;
-		free(arena->chunks);
-		arena->chunks = next;
+	for (struct pm_chunk *chunk = arena->chunks, *next; chunk; chunk = next) {
+		next = chunk->next;
+		if (chunk->is_mapped)
+			munmap(chunk, chunk->size);
+		else
+			free(chunk);
 	}
 	*arena = (struct pm_arena){0};
 }

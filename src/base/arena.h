@@ -15,7 +15,7 @@ struct pm_arena {
 
 void *pm_arena_grow(struct pm_arena *arena, size_t size);
 
-// Zeroed and aligned to 8 bytes, or NULL.
+// Zeroed and aligned to 8 bytes, or NULL. The first piece of an arena is aligned to a cache line.
 static inline void *pm_arena_alloc(struct pm_arena *arena, size_t size)
 {
 	if (size >= arena->left)

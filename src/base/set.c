@@ -5,7 +5,7 @@
 static void place(struct pm_set_table *table, const void *item)
 {
 	uint64_t hash = *(const uint64_t *)item;
-	size_t i = hash;
+	size_t i = pm_set_slot_of(hash);
 	while (atomic_load_explicit(&table->slots[i & table->mask], memory_order_relaxed))
 		i++;
 	atomic_store_explicit(&table->slots[i & table->mask], pm_set_tag_of(hash) | (uintptr_t)item,
@@ -21,7 +21,8 @@ static struct pm_set_table *make_room(struct pm_set *set, size_t shard, size_t c
 		return old;
 
 	size_t slots = pm_ceil_pow2(PM_MAX(needed + 1, 8));
-	struct pm_set_table *table = calloc(1, sizeof(*table) + slots * sizeof(table->slots[0]));
+	struct pm_set_table *table =
+		pm_alloc_lines(1, sizeof(*table) + slots * sizeof(table->slots[0]));
 	if (!table)
 		return NULL;
 	table->outgrown = old;

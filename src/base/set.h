@@ -30,14 +30,21 @@ struct pm_set {
 // Whether an item with the right hash is the one for `key`. NULL means that the hash decides.
 typedef bool pm_set_match(const void *item, const void *key);
 
+// The low bits pick the shard and the next ones the slot. Hash tables on disk are in the order of
+// the low bits too, so reading one sweeps through the set once.
 static inline size_t pm_set_shard_of(uint64_t hash)
 {
-	return hash >> (64 - PM_SET_SHARD_BITS);
+	return hash % (1 << PM_SET_SHARD_BITS);
+}
+
+static inline size_t pm_set_slot_of(uint64_t hash)
+{
+	return hash >> PM_SET_SHARD_BITS;
 }
 
 static inline uint64_t pm_set_tag_of(uint64_t hash)
 {
-	return hash >> 40 << 48;
+	return hash >> 48 << 48;
 }
 
 static inline void *pm_set_item_of(uint64_t slot)
@@ -56,7 +63,7 @@ static inline void *pm_set_find(const struct pm_set *set, uint64_t hash, pm_set_
 	struct pm_set_table *table = pm_set_table_of(set, hash);
 	if (!table)
 		return NULL;
-	for (size_t i = hash;; i++) {
+	for (size_t i = pm_set_slot_of(hash);; i++) {
 		uint64_t slot =
 			atomic_load_explicit(&table->slots[i & table->mask], memory_order_acquire);
 		if (!slot)
@@ -74,14 +81,14 @@ static inline void pm_set_prefetch(const struct pm_set *set, uint64_t hash)
 {
 	struct pm_set_table *table = pm_set_table_of(set, hash);
 	if (table)
-		__builtin_prefetch(&table->slots[hash & table->mask]);
+		__builtin_prefetch(&table->slots[pm_set_slot_of(hash) & table->mask]);
 }
 
 // The second step, once that has arrived: fetches the start of the item that is likely the one.
 static inline void pm_set_prefetch_item(const struct pm_set *set, uint64_t hash)
 {
 	struct pm_set_table *table = pm_set_table_of(set, hash);
-	for (size_t i = hash; table; i++) {
+	for (size_t i = pm_set_slot_of(hash); table; i++) {
 		uint64_t slot =
 			atomic_load_explicit(&table->slots[i & table->mask], memory_order_relaxed);
 		if (!slot)

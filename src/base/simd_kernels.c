@@ -158,6 +158,10 @@ static void md5(const struct pm_str *texts, size_t count, uint64_t *ret)
 		for (uint64_t idle = all & ~busy; idle && next < count; idle &= idle - 1) {
 			int lane = __builtin_ctzll(idle);
 			busy |= (uint64_t)1 << lane;
+			if (next + LANES < count) {
+				__builtin_prefetch(texts[next + LANES].at);
+				__builtin_prefetch(texts[next + LANES].at + BLOCK);
+			}
 			lanes.text[lane] = next++;
 			lanes.done[lane] = 0;
 			for (size_t i = 0; i < 4; i++)

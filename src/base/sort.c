@@ -2,7 +2,7 @@
 
 #include "base/vec.h"
 
-enum { INSERTION_LIMIT = 24, MAX_DIGIT_BITS = 10 };
+enum { INSERTION_LIMIT = 24, MAX_DIGIT_BITS = 10, LOOK_AHEAD = 16 };
 
 static void insertion_sort(struct pm_keyed *elements, size_t count)
 {
@@ -84,8 +84,11 @@ struct pm_error *pm_sort_texts(struct pm_keyed *elements, size_t count,
 	while (runs.len && !error) {
 		struct run run = runs.at[--runs.len];
 		struct pm_keyed *at = run.elements;
-		for (size_t i = 0; i < run.count; i++)
+		for (size_t i = 0; i < run.count; i++) {
+			if (i + LOOK_AHEAD < run.count)
+				__builtin_prefetch(at[i + LOOK_AHEAD].item);
 			at[i].key = text_key(pm_str_from(text_of(at[i].item), run.depth));
+		}
 		radix_sort(at, spare, run.count);
 
 		for (size_t i = 0, end; i < run.count && !error; i = end) {

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { PART_BYTES = 192 << 10, BUCKETS_AT_ONCE = 8192 };
+enum { PART_BYTES = 192 << 10, BUCKETS_AT_ONCE = 8192, FEW_COUNTERS = 16 };
 
 static bool probe(struct pm_str head)
 {
@@ -56,7 +56,14 @@ static struct pm_error *take_counters(struct pm_cursor *data, unsigned version,
 				 offset);
 	uint64_t *counts = batch->words.at + batch->words.len;
 	batch->words.len += count;
-	memcpy(counts, stored, count * 8);
+	// Most functions have few counters. Copying a fixed number of them needs no branch on how
+	// many.
+	if (count <= FEW_COUNTERS &&
+	    stored + FEW_COUNTERS * 8 <=
+		    (const uint8_t *)batch->window.bytes.at + batch->window.bytes.len)
+		memcpy(counts, stored, FEW_COUNTERS * 8);
+	else
+		memcpy(counts, stored, count * 8);
 	record->counts = counts;
 	record->shape.counters = (uint32_t)count;
 	record->shape.is_marker = pm_load64(stored, PM_LITTLE) > PM_MAX_COUNT;
@@ -121,7 +128,7 @@ static struct pm_error *read_part(const struct pm_instr_file *file, size_t part,
 	PM_TRY(pm_window_view(&batch->window, cut->offset, size, &bytes));
 	// Records point into these two, so they must not move.
 	batch->decoded.len = batch->words.len = batch->values.len = 0;
-	PM_TRY(PM_RESERVE(&batch->words, size / 8));
+	PM_TRY(PM_RESERVE(&batch->words, size / 8 + FEW_COUNTERS));
 	PM_TRY(PM_RESERVE(&batch->values, size / PM_STORED_VALUE_SIZE));
 
 	struct pm_cursor cursor = pm_cursor_over(bytes, cut->offset, PM_LITTLE, PM_SAY_MALFORMED);

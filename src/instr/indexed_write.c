@@ -42,7 +42,7 @@ static size_t record_size(const struct pm_record *record, unsigned version)
 	size_t words = 2 + (size_t)record->shape.counters;
 	if (version >= PM_INDEXED_BITMAPS)
 		words += 1 + (size_t)record->shape.bitmap_bytes;
-	return 8 * words + pm_value_data_size(record);
+	return 8 * words + pm_value_data_size(record->shape.sites, record->value_count);
 }
 
 static struct pm_error *measure_part(void *context, size_t part)

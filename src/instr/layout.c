@@ -1,5 +1,7 @@
 #include "instr/layout.h"
 
+#include "instr/value_data.h"
+
 #include <inttypes.h>
 
 enum { PART_RECORDS = 2048, STRIPE_LINES = 2048, LOOK_AHEAD = 8 };
@@ -17,6 +19,7 @@ struct decoding {
 	size_t index_mask;
 	uint16_t (*sites)[PM_VALUE_KINDS]; // of each record
 	pm_lock census_lock;
+	struct pm_arena arena;
 };
 
 struct pm_error *pm_layout_decoder_init(struct pm_layout_decoder *decoder,
@@ -65,7 +68,8 @@ static struct pm_error *index_names(struct decoding *decoding)
 	PM_EACH(entry, &decoding->table.entries)
 		count += entry->chunk->count;
 	decoding->index_mask = pm_ceil_pow2(count + count / 2 + 1) - 1;
-	decoding->index = pm_alloc_lines(decoding->index_mask + 1, sizeof(*decoding->index));
+	decoding->index = pm_arena_alloc(&decoding->arena,
+					 (decoding->index_mask + 1) * sizeof(*decoding->index));
 	if (!decoding->index)
 		return &pm_no_memory;
 	return pm_parallel(reader->store->pool, decoding->table.entries.len, index_chunk, decoding);
@@ -91,6 +95,25 @@ static struct pm_error *find_name(const struct decoding *decoding,
 	return NULL;
 }
 
+// The slot for the record `ahead` places after a stored one, which starts with its name's MD5.
+static _Atomic(struct pm_name *) *slot_ahead(const struct decoding *decoding, const uint8_t *stored,
+					     size_t ahead)
+{
+	const struct pm_raw_profile *profile = decoding->profile;
+	uint64_t md5 = pm_load64(stored + ahead * profile->record_size, profile->order);
+	return &decoding->index[md5 & decoding->index_mask];
+}
+
+// A record leads to a slot, a name and a function. Each is fetched some records before the next.
+static void prefetch_functions(const struct decoding *decoding, const uint8_t *stored)
+{
+	__builtin_prefetch(slot_ahead(decoding, stored, 3 * LOOK_AHEAD));
+	__builtin_prefetch(*slot_ahead(decoding, stored, 2 * LOOK_AHEAD));
+	const struct pm_name *name = *slot_ahead(decoding, stored, LOOK_AHEAD);
+	if (name)
+		__builtin_prefetch(name->data);
+}
+
 static struct pm_error *decode_part(void *context, size_t part)
 {
 	struct decoding *decoding = context;
@@ -107,10 +130,8 @@ static struct pm_error *decode_part(void *context, size_t part)
 	struct pm_census census = {0};
 	const uint8_t *stored = (const uint8_t *)bytes.at;
 	for (size_t i = first; i < first + count; i++, stored += size) {
-		if (decoding->index && i + LOOK_AHEAD < first + count) {
-			uint64_t md5 = pm_load64(stored + LOOK_AHEAD * size, profile->order);
-			__builtin_prefetch(&decoding->index[md5 & decoding->index_mask]);
-		}
+		if (decoding->index && i + 3 * LOOK_AHEAD < first + count)
+			prefetch_functions(decoding, stored);
 		struct pm_raw_record record;
 		struct pm_name *name;
 		PM_TRY(pm_raw_decode_record(profile, stored, i, &record));
@@ -125,8 +146,8 @@ static struct pm_error *decode_part(void *context, size_t part)
 			pm_store_function(store, name, record.hash, &record.shape);
 		if (!function)
 			return &pm_no_memory;
-		decoding->layout->records[i] =
-			(struct pm_layout_record){function, record.counter, record.bitmap};
+		decoding->layout->records[i] = (struct pm_layout_record){
+			function, name->hash, record.counter, record.bitmap};
 		memcpy(decoding->sites[i], record.shape.sites, sizeof(record.shape.sites));
 		pm_census_add(&census, profile->flags, pm_name_str(name), record.hash,
 			      &record.shape);
@@ -143,14 +164,19 @@ static struct pm_error *allocate(struct pm_layout *layout, const struct pm_raw_p
 	atomic_init(&layout->first, PM_NOWHERE);
 	layout->record_count = profile->record_count;
 	layout->bitmap_size = profile->bitmap.size;
-	layout->records = reallocarray(NULL, layout->record_count + 1, sizeof(*layout->records));
-	layout->sums = pm_alloc_lines(lines + 1, PM_CACHE_LINE);
-	layout->stripes = calloc(lines / STRIPE_LINES + 1, sizeof(*layout->stripes));
-	layout->bitmap = calloc(layout->bitmap_size + 1, 1);
-	layout->bytes = sizeof(*layout) + layout->record_count * sizeof(*layout->records) +
-			lines * PM_CACHE_LINE + layout->bitmap_size;
-	bool allocated = layout->records && layout->sums && layout->stripes && layout->bitmap;
-	return allocated ? NULL : &pm_no_memory;
+	// One piece, so that a large layout lies in huge pages.
+	size_t sums_size = lines * PM_CACHE_LINE;
+	size_t records_size = layout->record_count * sizeof(*layout->records);
+	size_t stripes_size = (lines / STRIPE_LINES + 1) * sizeof(*layout->stripes);
+	char *memory = pm_arena_alloc(&layout->arena, sums_size + records_size + stripes_size +
+							      layout->bitmap_size);
+	if (!memory)
+		return &pm_no_memory;
+	layout->sums = (uint64_t *)memory;
+	layout->records = (struct pm_layout_record *)(memory + sums_size);
+	layout->stripes = (pm_lock *)(memory + sums_size + records_size);
+	layout->bitmap = (uint8_t *)memory + sums_size + records_size + stripes_size;
+	return NULL;
 }
 
 static struct pm_error *decode(struct decoding *decoding)
@@ -168,10 +194,12 @@ static struct pm_error *decode(struct decoding *decoding)
 
 	for (size_t i = 0; i < profile->record_count; i++) {
 		const uint16_t *sites = decoding->sites[i];
-		if (pm_first_site(sites, PM_VALUE_KINDS))
-			PM_TRY(PM_PUSH(&layout->valued,
-				       (struct pm_layout_valued){(uint32_t)i,
-								 {sites[0], sites[1], sites[2]}}));
+		if (!pm_first_site(sites, PM_VALUE_KINDS))
+			continue;
+		struct pm_layout_valued valued = {(uint32_t)i,
+						  {sites[0], sites[1], sites[2]},
+						  (uint32_t)pm_value_data_size(sites, 0)};
+		PM_TRY(PM_PUSH(&layout->valued, valued));
 	}
 	return NULL;
 }
@@ -185,18 +213,15 @@ struct pm_error *pm_layout_decode(struct pm_layout_decoder *decoder, struct pm_w
 			      &decoding.name_bytes));
 	struct pm_error *error = decode(&decoding);
 	pm_name_table_free(&decoding.table);
-	free(decoding.index);
+	pm_arena_free(&decoding.arena);
 	free(decoding.sites);
 	return error;
 }
 
 void pm_layout_free(struct pm_layout *layout)
 {
-	free(layout->records);
+	pm_arena_free(&layout->arena);
 	free(layout->valued.at);
-	free(layout->sums);
-	free(layout->stripes);
-	free(layout->bitmap);
 	*layout = (struct pm_layout){0};
 }
 

@@ -10,11 +10,13 @@
 struct pm_layout_valued {
 	uint32_t record;
 	uint16_t sites[PM_VALUE_KINDS];
+	uint32_t empty_size; // of its value data in a run that reached none of the sites
 };
 
 struct pm_layout {
 	struct pm_layout_record {
 		struct pm_function *function;
+		uint64_t name_md5; // here too, since call targets are looked up in no order
 		uint32_t counter, bitmap;
 	} * records;
 	size_t record_count;
@@ -22,7 +24,7 @@ struct pm_layout {
 	// run does not have to visit the functions.
 	PM_VEC(struct pm_layout_valued) valued;
 	struct pm_census census;
-	size_t bytes; // that all of this takes up
+	struct pm_arena arena; // for all arrays but `valued`
 
 	_Atomic(uint64_t) first; // the position of its first record in the first run that counts
 	uint64_t *sums;

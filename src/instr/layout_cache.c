@@ -21,7 +21,7 @@ static bool evict(struct pm_layout_cache *cache, size_t budget, struct pm_layout
 	struct pm_cached_layout *entry = cache->bytes > budget ? TAILQ_FIRST(&cache->idle) : NULL;
 	if (entry) {
 		TAILQ_REMOVE(&cache->idle, entry, idle);
-		cache->bytes -= entry->layout.bytes;
+		cache->bytes -= entry->layout.arena.size;
 		memcpy(ret, &entry->layout, sizeof(*ret));
 		entry->layout = (struct pm_layout){0};
 		entry->state = PM_LAYOUT_ABSENT;
@@ -102,7 +102,7 @@ static void end_decoding(struct pm_layout_cache *cache, struct pm_cached_layout 
 		entry->users--;
 	}
 	entry->state = ready ? PM_LAYOUT_READY : PM_LAYOUT_ABSENT;
-	cache->bytes += entry->layout.bytes;
+	cache->bytes += entry->layout.arena.size;
 	pm_pool_advance(store_of(cache)->pool, &entry->decodings);
 	pthread_mutex_unlock(&cache->mutex);
 }

@@ -69,9 +69,12 @@ static struct pm_error *commit_values(struct pm_raw_stage *stage,
 	const struct pm_layout_record *records = profile->entry->layout.records;
 	const struct pm_value_group *groups = stage->values.groups.at;
 	for (size_t i = profile->begin.group; i < profile->end.group; i++) {
-		if (i + LOOK_AHEAD < profile->end.group)
-			__builtin_prefetch(
-				&records[groups[i + LOOK_AHEAD].valued->record].function->lock);
+		if (i + 3 * LOOK_AHEAD < profile->end.group) {
+			__builtin_prefetch(&records[groups[i + 3 * LOOK_AHEAD].valued->record]);
+			pm_prefetch_sums(
+				records[groups[i + 2 * LOOK_AHEAD].valued->record].function,
+				records[groups[i + LOOK_AHEAD].valued->record].function);
+		}
 		struct pm_value *values = stage->values.values.at + groups[i].first;
 		pm_rank_values(values, groups[i].count, groups[i].valued->sites);
 		PM_TRY(pm_function_add_values(store, records[groups[i].valued->record].function,

@@ -62,8 +62,7 @@ static struct pm_error *read_stamps(struct pm_raw_stage *stage, struct pm_window
 		const char *stamp = counters.at + record->counter * profile->counter_size - 8;
 		uint64_t time = pm_load64(stamp, profile->order);
 		if (time && time != UINT64_MAX)
-			PM_TRY(PM_PUSH(&stage->stamps,
-				       (struct pm_stamp){time, record->function->name->hash}));
+			PM_TRY(PM_PUSH(&stage->stamps, (struct pm_stamp){time, record->name_md5}));
 	}
 	return NULL;
 }

@@ -1,6 +1,6 @@
 #include "instr/record_stage.h"
 
-enum { BATCH = 256 };
+enum { BATCH = 256, LOOK_AHEAD = 6 };
 
 // Followed by its values and, unless it is blank, its counts and its padded bitmap.
 struct staged {
@@ -133,12 +133,32 @@ struct pm_error *pm_stage_records(struct pm_record_stage *stage, struct pm_store
 	return pm_parallel(store->pool, file->parts, stage_part, &staging);
 }
 
+static struct staged *staged_at(const struct pm_buf *buf, size_t at)
+{
+	return (struct staged *)(buf->at + at);
+}
+
+static size_t skip_staged(const struct pm_buf *buf, size_t at, size_t count)
+{
+	for (; count && at < buf->len; count--)
+		at += staged_at(buf, at)->size;
+	return at;
+}
+
 static struct pm_error *commit_part(void *context, size_t part)
 {
 	const struct staging *staging = context;
 	const struct pm_buf *buf = &staging->stage->parts.at[part];
+	// Two cursors run ahead, to fetch each function and then its values.
+	size_t near = skip_staged(buf, 0, LOOK_AHEAD), far = skip_staged(buf, near, LOOK_AHEAD);
 	for (size_t at = 0; at < buf->len;) {
-		struct staged *staged = (struct staged *)(buf->at + at);
+		if (far < buf->len)
+			pm_prefetch_sums(staged_at(buf, far)->function,
+					 staged_at(buf, near)->function);
+		near = skip_staged(buf, near, 1);
+		far = skip_staged(buf, far, 1);
+
+		struct staged *staged = staged_at(buf, at);
 		struct pm_function *function = staged->function;
 		struct pm_value *values = (struct pm_value *)(staged + 1);
 		const uint64_t *counts = (const uint64_t *)(values + staged->value_count);

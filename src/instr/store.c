@@ -144,9 +144,10 @@ struct pm_error *pm_function_add_values(struct pm_store *store, struct pm_functi
 	struct pm_arena *arena = pm_store_arena(store);
 	struct pm_error *error = NULL;
 	pm_acquire(&function->lock);
+	struct pm_value_table *table = function->values;
 	for (size_t i = 0; i < count && !error; i++)
-		error = pm_value_table_add(&function->values, arena, &values[i], weight,
-					   &function->saturated);
+		error = pm_value_table_add(&table, arena, &values[i], weight, &function->saturated);
+	atomic_store_explicit(&function->values, table, memory_order_relaxed);
 	pm_release(&function->lock);
 	return error;
 }

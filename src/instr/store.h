@@ -27,7 +27,7 @@ struct pm_function {
 	_Atomic(uint64_t) first; // position
 	struct pm_name *name;	 // whose `data` is the first of its functions
 	struct pm_function *next;
-	struct pm_value_table *values;
+	_Atomic(struct pm_value_table *) values; // atomic only so that it can be prefetched
 	pm_lock lock;
 	bool saturated;
 	uint64_t counts[]; // followed by the bitmap
@@ -133,6 +133,17 @@ static inline void pm_prefetch_records(const struct pm_name *far, const struct p
 		__builtin_prefetch((const char *)far + line * PM_CACHE_LINE);
 		__builtin_prefetch(function + line * PM_CACHE_LINE);
 	}
+}
+
+// The same for a walk that adds to functions: fetches one, and the values of a nearer one.
+static inline void pm_prefetch_sums(const struct pm_function *far, const struct pm_function *near)
+{
+	const char *values =
+		(const char *)atomic_load_explicit(&near->values, memory_order_relaxed);
+	__builtin_prefetch(&far->values, 1);
+	__builtin_prefetch((const char *)&far->values + PM_CACHE_LINE, 1);
+	for (size_t line = 0; values && line < 4; line++)
+		__builtin_prefetch(values + line * PM_CACHE_LINE, 1);
 }
 
 // Whether a record's counters and bitmap are all zero.

@@ -328,8 +328,12 @@ static struct pm_error *parse(struct parser *parser)
 
 struct pm_error *pm_instr_text_open(struct pm_instr_file *file, struct pm_store *store)
 {
-	struct pm_str text;
-	PM_TRY(pm_window_view(&file->window, 0, file->window.source->size, &text));
+	// Nothing marks where a record starts, so the text is read whole, by one thread.
+	const struct pm_source *source = file->window.source;
+	struct pm_str text = {pm_arena_alloc(&file->arena, source->size), source->size};
+	if (!text.at)
+		return &pm_no_memory;
+	PM_TRY(pm_source_read(source, 0, text.len, (char *)text.at));
 	struct parser parser = {.file = file, .store = store, .lines = pm_lines_of(text)};
 	struct pm_error *error = parse(&parser);
 	free(parser.values.at);

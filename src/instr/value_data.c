@@ -58,11 +58,11 @@ struct pm_error *pm_take_value_data(struct pm_cursor *cursor, uint16_t sites[PM_
 	return NULL;
 }
 
-size_t pm_value_data_size(const struct pm_record *record)
+size_t pm_value_data_size(const uint16_t sites[PM_VALUE_KINDS], size_t value_count)
 {
-	size_t size = 8 + record->value_count * PM_STORED_VALUE_SIZE;
+	size_t size = 8 + value_count * PM_STORED_VALUE_SIZE;
 	for (int kind = 0; kind < PM_VALUE_KINDS; kind++)
-		size += record->shape.sites[kind] ? 8 + pm_align8(record->shape.sites[kind]) : 0;
+		size += (sites[kind] != 0) * 8 + pm_align8(sites[kind]);
 	return size;
 }
 

@@ -14,7 +14,7 @@ enum { PM_STORED_VALUE_SIZE = 16 };
 struct pm_error *pm_take_value_data(struct pm_cursor *cursor, uint16_t sites[PM_VALUE_KINDS],
 				    struct pm_value *values, size_t *ret_count);
 
-size_t pm_value_data_size(const struct pm_record *record);
+size_t pm_value_data_size(const uint16_t sites[PM_VALUE_KINDS], size_t value_count);
 
 // Returns the byte after the block. No site may have more than PM_MAX_SITE_VALUES.
 uint8_t *pm_store_value_data(uint8_t *to, const struct pm_record *record);

@@ -58,10 +58,20 @@ static void tell_progress(struct driver *driver, uint64_t bytes)
 	pm_release(&driver->progress_lock);
 }
 
+// Neighbours in the list tend to come from one program, and threads that took them together would
+// wait for each other. So the list is cut into a stretch for each thread, and these take turns.
+static struct pm_input *input_in_turn(const struct pm_merge_job *job, size_t turn)
+{
+	size_t count = job->ledger->inputs.len, stretches = pm_pool_threads(job->pool);
+	size_t stretch = turn % stretches;
+	size_t start = stretch * (count / stretches) + PM_MIN(stretch, count % stretches);
+	return &job->ledger->inputs.at[start + turn / stretches];
+}
+
 static struct pm_error *fold_input(void *context, size_t item)
 {
 	struct driver *driver = context;
-	struct pm_input *input = &driver->job.ledger->inputs.at[item];
+	struct pm_input *input = input_in_turn(&driver->job, item);
 	uint64_t listed_size = input->size;
 	struct pm_source source;
 	struct pm_error *error = pm_open_input(input, &source);
