@@ -19,8 +19,9 @@ struct pm_error *pm_check_encoding(struct pm_str text)
 bool pm_looks_like_text(struct pm_str head)
 {
 	for (size_t i = 0; i < PM_MIN(head.len, 64); i++) {
-		// LLVM starts a name that must not be mangled with \1.
-		if ((uint8_t)head.at[i] < ' ' && !pm_is_space(head.at[i]) && head.at[i] != '\1')
+		// LLVM starts a name that must not be mangled with \1, and UTF-8 has no 0xff.
+		uint8_t c = (uint8_t)head.at[i];
+		if ((c < ' ' && !pm_is_space((char)c) && c != '\1') || c == 0xff)
 			return false;
 	}
 	return true;

@@ -3,6 +3,7 @@
 #include "merge/inputs.h"
 #include "merge/ledger_json.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 struct merge_flags {
@@ -87,6 +88,9 @@ static struct pm_error *merge(struct merge_flags *flags, const pm_arguments *ope
 			      struct pm_ledger *ledger)
 {
 	PM_TRY(list_inputs(flags, operands, ledger));
+	if (!ledger->inputs.len)
+		return pm_fail(PM_USAGE, "no input files specified. See %s merge -help",
+			       program_invocation_short_name);
 	if (flags->dump_inputs)
 		return dump_inputs(ledger);
 	struct pm_output output;

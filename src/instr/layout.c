@@ -18,6 +18,7 @@ struct decoding {
 	_Atomic(struct pm_name *) *index;
 	size_t index_mask;
 	uint16_t (*sites)[PM_VALUE_KINDS]; // of each record
+	_Atomic(uint64_t) claimed;	   // bytes, by the larger records
 	pm_lock census_lock;
 	struct pm_arena arena;
 };
@@ -95,6 +96,24 @@ static struct pm_error *find_name(const struct decoding *decoding,
 	return NULL;
 }
 
+// Records may share counters, as weak functions do, and sites take no room until they have values.
+// So a small file could stand for an enormous profile.
+static struct pm_error *check_expansion(struct decoding *decoding, const struct pm_shape *shape)
+{
+	enum { MAX_EXPANSION = 64, ALWAYS_ALLOWED = 1 << 20 };
+	const struct pm_raw_profile *profile = decoding->profile;
+	uint64_t size = (uint64_t)shape->counters * profile->counter_size + shape->bitmap_bytes +
+			pm_first_site(shape->sites, PM_VALUE_KINDS);
+	uint64_t stored = profile->values_offset - profile->records.offset;
+	if (size <= MAX_EXPANSION * profile->record_size / 8 ||
+	    (decoding->claimed += size) <= ALWAYS_ALLOWED + MAX_EXPANSION * stored)
+		return NULL;
+	return pm_fail(PM_UNSUPPORTED,
+		       PM_SAY_TOO_LARGE ": the records at byte %" PRIu64
+					" claim more than %d times the size of their profile",
+		       profile->records.offset, MAX_EXPANSION);
+}
+
 // The slot for the record `ahead` places after a stored one, which starts with its name's MD5.
 static _Atomic(struct pm_name *) *slot_ahead(const struct decoding *decoding, const uint8_t *stored,
 					     size_t ahead)
@@ -135,6 +154,7 @@ static struct pm_error *decode_part(void *context, size_t part)
 		struct pm_raw_record record;
 		struct pm_name *name;
 		PM_TRY(pm_raw_decode_record(profile, stored, i, &record));
+		PM_TRY(check_expansion(decoding, &record.shape));
 		PM_TRY(find_name(decoding, &record, &name));
 		if (!name)
 			return pm_fail(

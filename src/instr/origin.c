@@ -355,6 +355,10 @@ static unsigned version_for_clang(const struct pm_origins *origins, uint64_t cla
 	if (pm_origins_have_old_bitmaps(origins))
 		return PM_MIN(newest, PM_INDEXED_BITMAPS);
 	bool mixed = is_mixed(origins);
+	// Old raw versions leave a range open, within which the default is the best guess.
+	if (!mixed && default_version(origins) < FIRST_MODERN &&
+	    first_claim(origins, default_version(origins), true))
+		newest = PM_MIN(newest, default_version(origins));
 	for (unsigned version = newest; version >= OLDEST; version--) {
 		if (mixed ? first_claim(origins, version, true) != NULL
 			  : !first_claim(origins, version, false))

@@ -256,39 +256,6 @@ static struct pm_error *place_sections(struct pm_raw_profile *profile, const uin
 	return cut_in ? pm_fail_cut_short(PM_SAY_TRUNCATED, cut_in, offset, file_size) : NULL;
 }
 
-struct pm_error *pm_raw_read_header(struct pm_window *window, uint64_t offset,
-				    struct pm_raw_profile *ret)
-{
-	*ret = (struct pm_raw_profile){0};
-	PM_TRY(read_version(window, offset, ret));
-	const struct version *version = &versions[ret->version];
-	size_t word_count = strlen((const char *)version->header);
-	struct pm_str bytes;
-	PM_TRY(view_header(window, offset, 8 * (2 + word_count), &bytes));
-	uint64_t words[WORDS] = {0};
-	for (size_t i = 0; i < word_count; i++)
-		words[version->header[i]] = pm_load64(bytes.at + 8 * (2 + i), ret->order);
-
-	place_fields(ret, version->record);
-	ret->counter_size = ret->flags & PM_BYTE_COVERAGE ? 1 : 8;
-	ret->has_relative_pointers = ret->version >= FIRST_RELATIVE_VERSION;
-	ret->counters_delta = words[COUNTERS_DELTA];
-	ret->bitmap_delta = words[BITMAP_DELTA];
-	ret->names_delta = words[NAMES_DELTA];
-	ret->record_count = words[RECORDS];
-	ret->counter_count = words[COUNTERS];
-	ret->binary_ids.offset = offset + bytes.len;
-
-	uint64_t file_size = window->source->size;
-	PM_TRY(check_words(ret, words, file_size - ret->binary_ids.offset));
-	PM_TRY(place_sections(ret, words, file_size));
-	if ((words[RECORDS] | words[COUNTERS] | words[BITMAP_BYTES]) > UINT32_MAX)
-		return pm_fail(PM_UNSUPPORTED,
-			       PM_SAY_TOO_LARGE ": more than 2^32 records, counters "
-						"or bitmap bytes in one profile");
-	return NULL;
-}
-
 static inline uint64_t field(const struct pm_raw_profile *profile, const uint8_t *record,
 			     enum pm_raw_field which)
 {
@@ -315,6 +282,58 @@ static int64_t offset_in_section(const struct pm_raw_profile *profile, uint64_t 
 	return profile->pointer_size == 8 ? (int64_t)offset : (int32_t)offset;
 }
 
+// On Windows the section starts with a marker of one byte, which puts every counter off the
+// boundary by the same amount. The section is taken to start at the first whole counter.
+static struct pm_error *align_counters(struct pm_window *window, struct pm_raw_profile *profile)
+{
+	if (!profile->record_count || !profile->counter_count)
+		return NULL;
+	struct pm_str first;
+	PM_TRY(pm_window_view(window, profile->records.offset, profile->record_size, &first));
+	uint64_t pointer = field(profile, (const uint8_t *)first.at, PM_RAW_COUNTER_POINTER);
+	size_t skew = (pointer - profile->counters_delta) % profile->counter_size;
+	profile->counters_delta += skew;
+	profile->counters.offset += skew;
+	profile->counters.size -= skew;
+	profile->counter_count = profile->counters.size / profile->counter_size;
+	return NULL;
+}
+
+struct pm_error *pm_raw_read_header(struct pm_window *window, uint64_t offset,
+				    struct pm_raw_profile *ret)
+{
+	*ret = (struct pm_raw_profile){0};
+	PM_TRY(read_version(window, offset, ret));
+	const struct version *version = &versions[ret->version];
+	size_t word_count = strlen((const char *)version->header);
+	struct pm_str bytes;
+	PM_TRY(view_header(window, offset, 8 * (2 + word_count), &bytes));
+	uint64_t words[WORDS] = {0};
+	for (size_t i = 0; i < word_count; i++)
+		words[version->header[i]] = pm_load64(bytes.at + 8 * (2 + i), ret->order);
+
+	place_fields(ret, version->record);
+	ret->counter_size = ret->flags & PM_BYTE_COVERAGE ? 1 : 8;
+	// Builds from between LLVM 13 and 14 have them in version 7; no address is negative.
+	ret->has_relative_pointers = ret->version >= FIRST_RELATIVE_VERSION ||
+				     (ret->version == 7 && (int64_t)words[COUNTERS_DELTA] < 0);
+	ret->counters_delta = words[COUNTERS_DELTA];
+	ret->bitmap_delta = words[BITMAP_DELTA];
+	ret->names_delta = words[NAMES_DELTA];
+	ret->record_count = words[RECORDS];
+	ret->counter_count = words[COUNTERS];
+	ret->binary_ids.offset = offset + bytes.len;
+
+	uint64_t file_size = window->source->size;
+	PM_TRY(check_words(ret, words, file_size - ret->binary_ids.offset));
+	PM_TRY(place_sections(ret, words, file_size));
+	if ((words[RECORDS] | words[COUNTERS] | words[BITMAP_BYTES]) > UINT32_MAX)
+		return pm_fail(PM_UNSUPPORTED,
+			       PM_SAY_TOO_LARGE ": more than 2^32 records, counters "
+						"or bitmap bytes in one profile");
+	return align_counters(window, ret);
+}
+
 // The range of a record in a section of `size` bytes: `count` things of `width` bytes.
 struct range {
 	const char *thing, *things;
@@ -332,7 +351,7 @@ static bool range_fits(const struct range *range)
 static struct pm_error *fail_range(const struct range *range, uint64_t record_offset)
 {
 	uint64_t offset = (uint64_t)range->offset;
-	if (offset >= range->size || offset % range->width)
+	if (offset >= range->size || range->count * range->width <= range->size - offset)
 		return pm_fail(PM_MALFORMED,
 			       PM_SAY_MALFORMED ": %s offset %" PRId64
 						" is not that of one of the %s"

@@ -8,6 +8,15 @@
 // seen, and for each a weight and a line of names with a comma after each.
 #pragma once
 
+#include "base/str.h"
+
+// Swift's symbols start with "$" too, but go on with a letter.
+static inline bool pm_starts_text_bitmap(struct pm_str line)
+{
+	return pm_str_starts(line, "$") &&
+	       (line.len == 1 || (uint8_t)((line.at[1] | 0x20) - 'a') >= 26);
+}
+
 #define PM_TEXT_UNKNOWN_TARGET "** External Symbol **"
 
 // The format has no directive for these two, without which its counts would be misread. To LLVM

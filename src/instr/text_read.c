@@ -173,13 +173,12 @@ static struct pm_error *take_counters(struct parser *parser, struct pm_record *r
 
 static struct pm_error *take_bitmap(struct parser *parser, struct pm_record *record)
 {
-	// Swift's symbols start with "$" too, but not with a number after it.
 	uint64_t count;
-	if (!pm_str_starts(parser->line, "$") ||
-	    !pm_parse_integer(pm_str_trim(pm_str_from(parser->line, 1)), &count))
+	if (!pm_starts_text_bitmap(parser->line))
 		return NULL;
-	if (count > UINT32_MAX)
-		return fail(parser, "number of bitmap bytes", "is invalid");
+	if (!pm_parse_integer(pm_str_trim(pm_str_from(parser->line, 1)), &count) ||
+	    count > UINT32_MAX)
+		return fail(parser, "number of bitmap bytes", "is not a valid integer");
 	advance(parser);
 	uint8_t *bitmap = allocate_lines(parser, count, 1);
 	if (!bitmap)

@@ -93,9 +93,7 @@ static struct pm_error *check_name(struct pm_str name, bool in_trace)
 	uint64_t number;
 	bool fits = name.at[0] != '#' && name.at[0] != ':' && pm_str_trim(name).len == name.len &&
 		    !memchr(name.at, '\n', name.len) && !pm_parse_decimal(name, &number) &&
-		    !(name.at[0] == '$' &&
-		      pm_parse_integer(pm_str_trim(pm_str_from(name, 1)), &number)) &&
-		    !(in_trace && memchr(name.at, ',', name.len));
+		    !pm_starts_text_bitmap(name) && !(in_trace && memchr(name.at, ',', name.len));
 	return fits ? NULL
 		    : pm_fail(PM_INCOMPATIBLE, "the text format cannot hold the name '%.*s'",
 			      PM_STR_ARG(name));

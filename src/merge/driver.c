@@ -2,6 +2,8 @@
 
 #include "merge/inputs.h"
 
+#include <sys/resource.h>
+
 struct driver {
 	const struct pm_merge_options *options;
 	struct pm_merge_job job;
@@ -108,6 +110,17 @@ static struct pm_error *apply_failure_mode(const struct pm_merge_options *option
 	return NULL;
 }
 
+// Each thread has an input open, and none may be skipped for want of a descriptor.
+static unsigned choose_threads(const struct pm_merge_options *options,
+			       const struct pm_ledger *ledger)
+{
+	uint64_t threads = options->threads ? options->threads : pm_default_threads(ledger);
+	struct rlimit files;
+	if (threads > 1 && getrlimit(RLIMIT_NOFILE, &files) == 0)
+		threads = PM_MIN(threads, files.rlim_cur / 4);
+	return (unsigned)PM_MIN(threads, PM_MAX_THREADS);
+}
+
 static struct pm_error *run(struct driver *driver, struct pm_output *output)
 {
 	const struct pm_merge_options *options = driver->options;
@@ -118,8 +131,7 @@ static struct pm_error *run(struct driver *driver, struct pm_output *output)
 	ledger->kind = driver->kind->name;
 	job->options = options->kind_options[driver->kind->id];
 
-	unsigned threads = (unsigned)PM_MIN(options->threads, PM_MAX_THREADS);
-	PM_TRY(pm_pool_create(threads ? threads : pm_default_threads(ledger), &job->pool));
+	PM_TRY(pm_pool_create(choose_threads(options, ledger), &job->pool));
 	PM_TRY(driver->kind->create(job, &driver->state));
 	driver->progress.inputs = ledger->inputs.len;
 	PM_EACH(input, &ledger->inputs)

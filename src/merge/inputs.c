@@ -198,8 +198,7 @@ struct pm_error *pm_input_list_finish(struct pm_input_list *list, struct pm_erro
 			"may not be in the other files too. To add to it, name it as an input: it "
 			"then counts once. To start afresh, remove it.",
 			list->output_found_as);
-	if (!error && !list->ledger->inputs.len)
-		error = pm_fail(PM_USAGE, "no input files specified");
+
 	free(list->output_found_as);
 	return error;
 }
