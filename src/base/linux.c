@@ -66,8 +66,9 @@ static struct pm_str read_setting(const char *directory, const char *name, char 
 			close(fd);
 		}
 	}
-	text[PM_MAX(len, 0)] = '\0';
-	return pm_str_trim(pm_str(text));
+	len = PM_MAX(len, 0);
+	text[len] = '\0';
+	return pm_str_trim_end((struct pm_str){text, (size_t)len});
 }
 
 // Version 2 has "QUOTA PERIOD" in one file and version 1 a file for each. No quota reads "max" or

@@ -106,7 +106,8 @@ static struct pm_error *check_expansion(struct decoding *decoding, const struct 
 			pm_first_site(shape->sites, PM_VALUE_KINDS);
 	uint64_t stored = profile->values_offset - profile->records.offset;
 	if (size <= MAX_EXPANSION * profile->record_size / 8 ||
-	    (decoding->claimed += size) <= ALWAYS_ALLOWED + MAX_EXPANSION * stored)
+	    atomic_fetch_add(&decoding->claimed, size) + size <=
+		    ALWAYS_ALLOWED + MAX_EXPANSION * stored)
 		return NULL;
 	return pm_fail(PM_UNSUPPORTED,
 		       PM_SAY_TOO_LARGE ": the records at byte %" PRIu64

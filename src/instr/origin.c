@@ -155,6 +155,11 @@ static uint32_t facts_of(const struct pm_witness *witness, const struct pm_claim
 	uint64_t flags = witness->flags;
 	unsigned traits = witness->census->traits;
 	bool ir = flags & PM_IR_LEVEL, bytes = flags & PM_BYTE_COVERAGE;
+	// Only of text can --made-by tell which bitmaps it has; the other formats say so
+	// themselves.
+	bool is_text = witness->format == &pm_format_instr_text;
+	bool of_18 =
+		(is_text ? claim->usual : claim_of_format(witness).usual) == PM_INDEXED_BITMAPS;
 	const bool holds[FACTS] = {
 		[FRONT_END] = !ir,
 		[IR_LEVEL] = ir,
@@ -166,8 +171,8 @@ static uint32_t facts_of(const struct pm_witness *witness, const struct pm_claim
 		[ENTRY_FIRST] = flags & PM_ENTRY_FIRST,
 		[NO_LOOP_ENTRIES] = !(flags & PM_LOOP_ENTRIES),
 		[LOOP_ENTRIES] = flags & PM_LOOP_ENTRIES,
-		[OLD_BITMAPS] = traits & PM_HAS_BITMAP && claim->usual == PM_INDEXED_BITMAPS,
-		[NEW_BITMAPS] = traits & PM_HAS_BITMAP && claim->usual != PM_INDEXED_BITMAPS,
+		[OLD_BITMAPS] = traits & PM_HAS_BITMAP && of_18,
+		[NEW_BITMAPS] = traits & PM_HAS_BITMAP && !of_18,
 		[CONTEXT_SENSITIVE] = flags & PM_CONTEXT_SENSITIVE,
 		[BLOCK_COVERAGE] = bytes && ir && !(flags & PM_ENTRY_ONLY),
 		[SOURCE_BYTE_COVERAGE] = bytes && !ir,

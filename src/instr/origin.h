@@ -2,7 +2,7 @@
 // inputs go together, and which indexed version those compilers would use in full.
 //
 // The indexed version selects the hash function with which clang's front end looks records up, so
-// a wrong version makes it ignore functions. docs/formats.md has the rules.
+// a wrong version makes it ignore functions. docs/instrumentation.md has the rules.
 #pragma once
 
 #include "base/lock.h"

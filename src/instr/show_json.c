@@ -1,4 +1,4 @@
-// One JSON object, with a line for each function. docs/commands.md describes the keys.
+// One JSON object, with a line for each function. docs/instrumentation.md describes the keys.
 #include "instr/show.h"
 
 #include <inttypes.h>

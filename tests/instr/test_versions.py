@@ -115,6 +115,7 @@ def test_bitmaps_of_llvm_18_never_meet_later_ones():
     old, new, plain = inputs_of(raw_of(MCDC, 9), raw_of(MCDC), raw_of(functions(1, name="g")))
     assert "in00" in refusal(old, new)
     assert merge(old, plain).version == 11
+    assert merge("out.profdata", "--made-by=clang-19").version == 11
     profmill("merge", "--text", old, "-o", "text")
     assert merge("text").version == 11
     assert "MC/DC" in refusal("text", "--indexed-version=12")

@@ -18,7 +18,7 @@ static void numbers_print_as_with_printf_and_read_back(void **state)
 	uint64_t seed = 1;
 	struct pm_buf buf = {0};
 	for (uint64_t i = 0, power = 1; i < 100000; i++, power *= i % 2 ? 1 : 10) {
-		uint64_t value = i < 40 ? power - i % 2 : random_magnitude(&seed), read;
+		uint64_t value = i < 40 ? power - i % 2 : random_magnitude(&seed), read = 0;
 		char expected[64];
 		snprintf(expected, sizeof(expected), "%" PRIu64 "0x%016" PRIx64, value, value);
 		buf.len = 0;
@@ -27,7 +27,7 @@ static void numbers_print_as_with_printf_and_read_back(void **state)
 		pm_put(&buf, "0x");
 		pm_put_hex64(&buf, value);
 		assert_true(pm_str_equal(pm_buf_str(&buf), pm_str(expected)));
-		assert_true(pm_parse_decimal((struct pm_str){buf.at, digits}, &read));
+		assert_true(pm_parse_decimal((struct pm_str){expected, digits}, &read));
 		assert_int_equal(read, value);
 		assert_true(pm_parse_integer(pm_str_from(pm_buf_str(&buf), digits), &read));
 		assert_int_equal(read, value);
