@@ -14,6 +14,19 @@ struct pm_invocation {
 // Each returns the exit status.
 int pm_merge_command(const struct pm_invocation *invocation);
 int pm_show_command(const struct pm_invocation *invocation);
+int pm_merge_fdata_command(const struct pm_invocation *invocation);
+
+struct pm_merge_flags {
+	struct pm_merge_options options;
+	const char *output, *report;
+	pm_arguments weighted_inputs, lists;
+	bool dump_inputs;
+};
+
+// The merge command, once its arguments are parsed.
+int pm_run_merge(struct pm_merge_flags *flags, const pm_arguments *operands);
+
+struct pm_error *pm_print_version(void);
 
 // Parses the arguments, and prints the help if it is asked for. Returns whether the command should
 // go on; if not, *ret_status is the exit status.

@@ -40,14 +40,21 @@ static bool is_option(const char *argument, const char *name)
 	return argument[0] == '-' && strcmp(argument + 1 + (argument[1] == '-'), name) == 0;
 }
 
-static struct pm_error *describe(const struct pm_invocation *invocation, const char *argument)
+struct pm_error *pm_print_version(void)
 {
 	struct pm_buf text = {0};
-	if (is_option(argument, "version")) {
-		// Callers look for the second line.
-		pm_put(&text, "profmill " PM_VERSION "\nCompatible with LLVM version 22.1.8\n");
-	} else if (is_option(argument, "help") || is_option(argument, "h") ||
-		   strcmp(argument, "help") == 0) {
+	// Callers look for the second line.
+	pm_put(&text, "profmill " PM_VERSION "\nCompatible with LLVM version 22.1.8\n");
+	return pm_save("-", &text);
+}
+
+static struct pm_error *describe(const struct pm_invocation *invocation, const char *argument)
+{
+	if (is_option(argument, "version"))
+		return pm_print_version();
+	struct pm_buf text = {0};
+	if (is_option(argument, "help") || is_option(argument, "h") ||
+	    strcmp(argument, "help") == 0) {
 		pm_printf(&text, "USAGE: %s COMMAND [OPTION]... [FILE]...\n\nCommands:\n",
 			  invocation->program);
 		for (size_t i = 0; i < PM_COUNT(commands); i++)
@@ -66,6 +73,8 @@ static int dispatch(struct pm_invocation invocation)
 	// A link may carry a version, as llvm-profdata-22 does.
 	if (pm_str_starts(pm_str(invocation.program), "llvm-profdata"))
 		invocation.kinds = PM_KIND_BIT(PM_KIND_INSTR) | PM_KIND_BIT(PM_KIND_SAMPLE);
+	if (pm_str_starts(pm_str(invocation.program), "merge-fdata"))
+		return pm_merge_fdata_command(&invocation);
 	if (!invocation.count)
 		return pm_conclude(pm_fail(PM_USAGE,
 					   "No subcommand specified! Run %s --help for usage.",

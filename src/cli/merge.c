@@ -6,13 +6,6 @@
 #include <errno.h>
 #include <inttypes.h>
 
-struct merge_flags {
-	struct pm_merge_options options;
-	const char *output, *report;
-	pm_arguments weighted_inputs, lists;
-	bool dump_inputs;
-};
-
 static struct pm_error *parse_max_skipped(const char *value, void *field)
 {
 	struct pm_merge_options *options = field;
@@ -25,7 +18,7 @@ static struct pm_error *parse_max_skipped(const char *value, void *field)
 	return NULL;
 }
 
-#define AT(field) offsetof(struct merge_flags, field)
+#define AT(field) offsetof(struct pm_merge_flags, field)
 
 // clang-format off
 static const struct pm_option table[] = {
@@ -61,8 +54,8 @@ static const struct pm_option table[] = {
 };
 // clang-format on
 
-static struct pm_error *list_inputs(const struct merge_flags *flags, const pm_arguments *operands,
-				    struct pm_ledger *ledger)
+static struct pm_error *list_inputs(const struct pm_merge_flags *flags,
+				    const pm_arguments *operands, struct pm_ledger *ledger)
 {
 	struct pm_input_list list;
 	struct pm_error *error = NULL;
@@ -84,7 +77,7 @@ static struct pm_error *dump_inputs(const struct pm_ledger *ledger)
 	return pm_save("-", &text);
 }
 
-static struct pm_error *merge(struct merge_flags *flags, const pm_arguments *operands,
+static struct pm_error *merge(struct pm_merge_flags *flags, const pm_arguments *operands,
 			      struct pm_ledger *ledger)
 {
 	PM_TRY(list_inputs(flags, operands, ledger));
@@ -104,7 +97,7 @@ static struct pm_error *merge(struct merge_flags *flags, const pm_arguments *ope
 
 // The report is opened first, so that a wrong path stops the merge before it replaces anything.
 // It is written whether the merge succeeds or not.
-static int merge_and_report(struct merge_flags *flags, const pm_arguments *operands)
+int pm_run_merge(struct pm_merge_flags *flags, const pm_arguments *operands)
 {
 	struct pm_output report;
 	if (flags->report) {
@@ -131,7 +124,7 @@ static int merge_and_report(struct merge_flags *flags, const pm_arguments *opera
 
 int pm_merge_command(const struct pm_invocation *invocation)
 {
-	struct merge_flags flags = {.options = PM_MERGE_DEFAULTS, .output = "-"};
+	struct pm_merge_flags flags = {.options = PM_MERGE_DEFAULTS, .output = "-"};
 	struct pm_instr_merge_flags instr = {.options = PM_INSTR_MERGE_DEFAULTS};
 	const struct pm_option_group groups[] = {
 		{"Options", table, &flags},
@@ -147,7 +140,7 @@ int pm_merge_command(const struct pm_invocation *invocation)
 	int status;
 	if (pm_start_command(invocation, &line, &status)) {
 		flags.options.kind_options[PM_KIND_INSTR] = pm_instr_merge_options(&instr);
-		status = merge_and_report(&flags, &line.operands);
+		status = pm_run_merge(&flags, &line.operands);
 	}
 	pm_command_line_free(&line);
 	return status;

@@ -130,6 +130,7 @@ static struct pm_error *run(struct driver *driver, struct pm_output *output)
 	PM_TRY(detect_kind(ledger, options->kinds, &driver->kind));
 	ledger->kind = driver->kind->name;
 	job->options = options->kind_options[driver->kind->id];
+	job->fails_with_any_input = options->failure_mode == PM_FAIL_IF_ANY;
 
 	PM_TRY(pm_pool_create(choose_threads(options, ledger), &job->pool));
 	PM_TRY(driver->kind->create(job, &driver->state));
@@ -137,6 +138,8 @@ static struct pm_error *run(struct driver *driver, struct pm_output *output)
 	PM_EACH(input, &ledger->inputs)
 		driver->progress.bytes += input->size;
 	PM_TRY(pm_parallel(job->pool, ledger->inputs.len, fold_input, driver));
+	if (driver->kind->check)
+		PM_TRY(driver->kind->check(driver->state));
 	PM_TRY(apply_failure_mode(options, ledger));
 	return driver->kind->write(driver->state, output);
 }

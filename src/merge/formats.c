@@ -1,12 +1,14 @@
 #include "merge/formats.h"
 
 #include "base/lines.h"
+#include "bolt/bolt.h"
 #include "instr/instr.h"
 
 // Probed in this order: those with a magic number first, then text, the least distinctive last.
 static const struct pm_format *const formats[] = {
 	&pm_format_raw,
 	&pm_format_indexed,
+	&pm_format_fdata,
 	&pm_format_instr_text,
 };
 

@@ -32,6 +32,9 @@ struct pm_merge_job {
 	const struct pm_filter *filter;
 	enum pm_encoding encoding;
 	const void *options; // the kind's own
+	// One bad input means that nothing is written, so a fold that fails may leave the sums
+	// spoilt.
+	bool fails_with_any_input;
 };
 
 enum pm_show_format { PM_SHOW_TEXT, PM_SHOW_JSON, PM_SHOW_YAML };
@@ -78,6 +81,10 @@ struct pm_kind {
 	// input's version and remark, and its status to PM_EMPTY. Its errors leave out the path.
 	struct pm_error *(*fold)(void *state, struct pm_input *input,
 				 const struct pm_source *source, const struct pm_format *format);
+
+	// If not NULL, called after all folds and before the failure mode is applied: an error if
+	// the inputs do not go together.
+	struct pm_error *(*check)(void *state);
 
 	// Called once, after all folds. An error here fails the merge in every failure mode.
 	struct pm_error *(*write)(void *state, struct pm_output *output);
