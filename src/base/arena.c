@@ -19,14 +19,14 @@ static const bool pieces_share_chunks = false;
 static const bool pieces_share_chunks = true;
 #endif
 
-enum { SMALLEST_CHUNK = 8 << 10, LEAST_MAPPED = 64 << 10, LARGEST_SMALL_CHUNK = 256 << 10 };
+enum { SMALLEST_CHUNK = 8 << 10, LEAST_MAPPED = 64 << 10, LARGEST_CHUNK = 2 << 20 };
 
-// What is left of the last chunk is wasted, so huge pages start only once an arena is large.
+// What is left of the last chunk is wasted, so chunks stay well below what the arena holds.
 static size_t usual_chunk_size(const struct pm_arena *arena)
 {
-	if (arena->size >= PM_HUGE_PAGE)
-		return PM_HUGE_PAGE;
-	return PM_MIN(pm_ceil_pow2(arena->size + SMALLEST_CHUNK), LARGEST_SMALL_CHUNK);
+	return PM_MIN(
+		pm_ceil_pow2(PM_MIN(arena->size, LEAST_MAPPED) + arena->size / 16 + SMALLEST_CHUNK),
+		LARGEST_CHUNK);
 }
 
 void *pm_arena_grow(struct pm_arena *arena, size_t size)

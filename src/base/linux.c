@@ -5,53 +5,17 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
-static char *map(size_t size, int flags)
-{
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags,
-			    -1, 0);
-	return memory == MAP_FAILED ? NULL : memory;
-}
-
-static uint64_t microseconds(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_nsec / 1000;
-}
-
-// A huge page normally costs a tenth of what its small pages would. It costs several times as much
-// when the kernel must compact memory first, or fetch it back from a hypervisor; after one such
-// page, small ones are used.
+// Huge pages are left to the system's policy. Asking for them gains a fifth when they are at hand,
+// but one can take 30 ms when the kernel must compact memory or fetch it back from a hypervisor.
 void *pm_map_pages(size_t size)
 {
-	enum { SLOW_MICROSECONDS = 1500 };
-	static atomic_bool huge_pages_are_slow;
-	if (size < PM_HUGE_PAGE || huge_pages_are_slow)
-		return map(size, MAP_POPULATE);
-
-	char *area = map(size + PM_HUGE_PAGE, 0);
-	if (!area)
-		return NULL;
-	size_t before = -(uintptr_t)area % PM_HUGE_PAGE, page = (size_t)getpagesize();
-	char *memory = area + before;
-	munmap(area, before);
-	munmap(memory + pm_div_up(size, page) * page, PM_HUGE_PAGE - before);
-	size_t done = 0;
-	for (; size - done >= PM_HUGE_PAGE && !huge_pages_are_slow; done += PM_HUGE_PAGE) {
-		uint64_t start = microseconds();
-		madvise(memory + done, PM_HUGE_PAGE, MADV_HUGEPAGE);
-		madvise(memory + done, PM_HUGE_PAGE, MADV_POPULATE_WRITE);
-		if (microseconds() - start > SLOW_MICROSECONDS)
-			huge_pages_are_slow = true;
-	}
-	madvise(memory + done, size - done, MADV_POPULATE_WRITE);
-	return memory;
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE;
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+	return memory == MAP_FAILED ? NULL : memory;
 }
 
 // The start of a small file as a string, which is empty if the file cannot be read.

@@ -3,10 +3,7 @@
 
 #include <stddef.h>
 
-enum { PM_HUGE_PAGE = 2 << 20 };
-
-// Zeroed memory for munmap(), or NULL. All of it is about to be used, so it is faulted in at once,
-// in huge pages while those are quick to get.
+// Zeroed memory for munmap(), or NULL. All of it is about to be used, so it is faulted in at once.
 void *pm_map_pages(size_t size);
 
 // How many processors this process may keep busy: its affinity, capped by its cgroups' quotas.

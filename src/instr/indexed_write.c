@@ -1,41 +1,36 @@
 // Every size is known before the first byte is written, so the file goes out in one pass, in parts
 // that threads make side by side. It needs no seeking, and can go into a pipe.
-#include "base/sort.h"
+
 #include "instr/indexed_format.h"
 #include "instr/profile.h"
 #include "instr/value_data.h"
 
 enum { PART_NAMES = 2048, PART_BYTES = 256 << 10, SUMMARY_FIELDS = 6, LOOK_AHEAD = 8 };
 
-struct writer {
-	const struct pm_instr_profile *profile;
-	size_t count;		// of names
-	size_t buckets;		// a power of two
-	struct pm_keyed *order; // a bucket over tie-breaking bits, and an index into the names
-	size_t *sizes;		// of each name's item
-	uint64_t *table;	// where each bucket begins
-	PM_VEC(size_t) cuts;	// where in `order` each part begins, and the last ends
-	struct summaries {
-		_Alignas(PM_CACHE_LINE) struct pm_summary of[2]; // plain and context-sensitive
-	} * summaries;						 // of each thread
-	struct pm_buf head, tail;
+struct cut {
+	size_t bucket;
+	uint64_t offset;
 };
 
-enum { TIE_BITS = 24, LLVM_FIRST_BUCKETS = 64 };
+struct summaries {
+	_Alignas(PM_CACHE_LINE) struct pm_summary of[2]; // plain and context-sensitive
+};
 
-// The order within a bucket is free, as long as it is fixed. In a small table it is LLVM's, so that
-// both tools list a small profile alike: by the low six bits of the MD5 downwards, then by name.
-static uint64_t key_of(uint64_t md5, size_t buckets)
-{
-	uint64_t tie =
-		buckets < LLVM_FIRST_BUCKETS ? ~md5 % LLVM_FIRST_BUCKETS : md5 >> (64 - TIE_BITS);
-	return (md5 & (buckets - 1)) << TIE_BITS | tie;
-}
-
-static size_t bucket_of(const struct pm_keyed *element)
-{
-	return element->key >> TIE_BITS;
-}
+struct writer {
+	const struct pm_instr_profile *profile;
+	size_t count;	// of names
+	size_t buckets; // a power of two
+	// The names are put in order by counting. Until lay_out() has turned them into where each
+	// bucket begins, in the file and in `order`, these two hold its bytes and its names.
+	_Atomic(uint64_t) *table;
+	_Atomic(uint32_t) *starts;
+	uint16_t *ranks; // of each name within its bucket
+	struct pm_name **order;
+	PM_VEC(struct cut) cuts;     // where each part begins, and the last ends
+	struct summaries *summaries; // of each thread
+	struct pm_arena arena;
+	struct pm_buf head, tail;
+};
 
 static size_t record_size(const struct pm_record *record, unsigned version)
 {
@@ -56,6 +51,9 @@ static struct pm_error *measure_part(void *context, size_t part)
 		if (i + 2 * LOOK_AHEAD < end)
 			pm_prefetch_records(names[i + 2 * LOOK_AHEAD], names[i + LOOK_AHEAD]);
 		const struct pm_name *name = names[i];
+		size_t bucket = name->hash & (writer->buckets - 1);
+		__builtin_prefetch(&writer->starts[bucket], 1);
+		__builtin_prefetch(&writer->table[bucket], 1);
 		size_t size = 3 * 8 + (size_t)name->len;
 		for (struct pm_function *function = name->data; function;
 		     function = function->next) {
@@ -64,66 +62,67 @@ static struct pm_error *measure_part(void *context, size_t part)
 			bool sensitive = record.hash & PM_HASH_CONTEXT_SENSITIVE;
 			PM_TRY(pm_summarize(&summaries[sensitive], &record, &(uint64_t){0}));
 		}
-		writer->sizes[i] = size;
-		writer->order[i] =
-			(struct pm_keyed){key_of(name->hash, writer->buckets), .number = i};
+		uint32_t rank = writer->starts[bucket]++;
+		if (rank >= UINT16_MAX)
+			return pm_fail(PM_UNSUPPORTED,
+				       PM_SAY_TOO_LARGE ": over 65535 names share one hash bucket");
+		writer->ranks[i] = (uint16_t)rank;
+		writer->table[bucket] += size + (rank == 0 ? sizeof(uint16_t) : 0);
 	}
 	return NULL;
 }
 
-// Equal keys are few, and follow their names.
-static void break_ties(struct writer *writer, size_t start, size_t end)
+static struct pm_error *place_part(void *context, size_t part)
 {
+	const struct writer *writer = context;
 	struct pm_name *const *names = writer->profile->names.at;
-	struct pm_keyed *order = writer->order;
-	for (size_t i = start + 1; i < end; i++) {
-		struct pm_keyed moving = order[i];
-		size_t j = i;
-		for (; j > start && order[j - 1].key == moving.key &&
-		       pm_str_compare(pm_name_str(names[order[j - 1].number]),
-				      pm_name_str(names[moving.number])) > 0;
-		     j--)
-			order[j] = order[j - 1];
-		order[j] = moving;
+	size_t end = PM_MIN((part + 1) * PART_NAMES, writer->count);
+	for (size_t i = part * PART_NAMES; i < end; i++) {
+		size_t start = writer->starts[names[i]->hash & (writer->buckets - 1)];
+		writer->order[start + writer->ranks[i]] = names[i];
 	}
+	return NULL;
 }
 
-static size_t end_of_bucket(const struct writer *writer, size_t start)
-{
-	size_t end = start + 1;
-	while (end < writer->count &&
-	       bucket_of(&writer->order[end]) == bucket_of(&writer->order[start]))
-		end++;
-	return end;
-}
-
-// Fills the table and the cuts, and moves *offset past the buckets.
+// Fills the table, the order and the cuts, and moves *offset past the buckets.
 static struct pm_error *lay_out(struct writer *writer, uint64_t *offset)
 {
-	PM_TRY(pm_sort_keys(writer->order, writer->count));
-	uint64_t next_cut = 0;
-	for (size_t start = 0, end; start < writer->count; start = end) {
-		end = end_of_bucket(writer, start);
-		if (end - start > UINT16_MAX)
-			return pm_fail(PM_UNSUPPORTED,
-				       PM_SAY_TOO_LARGE ": over 65535 names share one hash bucket");
-		break_ties(writer, start, end);
-		if (*offset >= next_cut) {
-			PM_TRY(PM_PUSH(&writer->cuts, start));
-			next_cut = *offset + PART_BYTES;
+	uint64_t *table = (uint64_t *)writer->table, at = *offset, next_cut = 0;
+	uint32_t *starts = (uint32_t *)writer->starts, start = 0;
+	for (size_t bucket = 0; bucket < writer->buckets; bucket++) {
+		if (at >= next_cut) {
+			PM_TRY(PM_PUSH(&writer->cuts, (struct cut){bucket, at}));
+			next_cut = at + PART_BYTES;
 		}
-		writer->table[bucket_of(&writer->order[start])] = *offset;
-		*offset += 2;
-		for (size_t i = start; i < end; i++)
-			*offset += writer->sizes[writer->order[i].number];
+		uint64_t size = table[bucket];
+		uint32_t count = starts[bucket];
+		table[bucket] = count ? at : 0;
+		starts[bucket] = start;
+		at += size;
+		start += count;
 	}
-	return PM_PUSH(&writer->cuts, writer->count);
+	starts[writer->buckets] = start;
+	*offset = at;
+	PM_TRY(PM_PUSH(&writer->cuts, (struct cut){writer->buckets, at}));
+	return pm_parallel(writer->profile->job->pool, pm_div_up(writer->count, PART_NAMES),
+			   place_part, writer);
 }
 
-static uint8_t *store_item(uint8_t *to, const struct pm_name *name, size_t size, unsigned version)
+// The order within a bucket is free, as long as it is fixed. This one is LLVM's in a small table,
+// so that both tools list a small profile alike.
+static int compare_in_bucket(const void *left, const void *right)
 {
-	to = pm_store64(pm_store64(to, name->hash), name->len);
-	to = mempcpy(pm_store64(to, size - 3 * 8 - name->len), name->text, name->len);
+	enum { LLVM_FIRST_BUCKETS = 64 };
+	const struct pm_name *a = *(struct pm_name *const *)left,
+			     *b = *(struct pm_name *const *)right;
+	int order = PM_COMPARE(b->hash % LLVM_FIRST_BUCKETS, a->hash % LLVM_FIRST_BUCKETS);
+	return order ? order : pm_str_compare(pm_name_str(a), pm_name_str(b));
+}
+
+static uint8_t *store_item(uint8_t *to, const struct pm_name *name, unsigned version)
+{
+	uint8_t *data_size = pm_store64(pm_store64(to, name->hash), name->len);
+	uint8_t *data = to = mempcpy(data_size + 8, name->text, name->len);
 	for (const struct pm_function *function = name->data; function; function = function->next) {
 		struct pm_record record = pm_function_record(function);
 		to = pm_store64(pm_store64(to, record.hash), record.shape.counters);
@@ -135,37 +134,27 @@ static uint8_t *store_item(uint8_t *to, const struct pm_name *name, size_t size,
 		}
 		to = pm_store_value_data(to, &record);
 	}
+	pm_store64(data_size, (uint64_t)(to - data));
 	return to;
-}
-
-// The names lie all over memory in this order, so each is fetched well before its turn.
-static void prefetch_item(const struct writer *writer, size_t i)
-{
-	struct pm_name *const *names = writer->profile->names.at;
-	if (i + 3 * LOOK_AHEAD >= writer->count)
-		return;
-	__builtin_prefetch(&names[writer->order[i + 3 * LOOK_AHEAD].number]);
-	__builtin_prefetch(&writer->sizes[writer->order[i + 3 * LOOK_AHEAD].number]);
-	pm_prefetch_records(names[writer->order[i + 2 * LOOK_AHEAD].number],
-			    names[writer->order[i + LOOK_AHEAD].number]);
 }
 
 static struct pm_error *make_part(void *context, size_t part, struct pm_buf *buf)
 {
 	const struct writer *writer = context;
-	for (size_t start = writer->cuts.at[part], end; start < writer->cuts.at[part + 1];
-	     start = end) {
-		end = end_of_bucket(writer, start);
-		pm_put_bytes(buf, &(uint16_t){(uint16_t)(end - start)}, 2);
-		for (size_t i = start; i < end; i++) {
-			prefetch_item(writer, i);
-			size_t index = writer->order[i].number, size = writer->sizes[index];
-			uint8_t *to = pm_buf_room(buf, size);
-			if (!to)
-				return &pm_no_memory;
-			store_item(to, writer->profile->names.at[index], size,
-				   writer->profile->version);
-			buf->len += size;
+	const struct cut *cut = &writer->cuts.at[part];
+	PM_TRY(PM_RESIZE(buf, cut[1].offset - cut->offset));
+	uint8_t *to = (uint8_t *)buf->at;
+	struct pm_name **order = writer->order;
+	size_t last = writer->starts[cut[1].bucket];
+	for (size_t i = writer->starts[cut->bucket]; i < last;) {
+		size_t end = writer->starts[(order[i]->hash & (writer->buckets - 1)) + 1];
+		if (end - i > 1)
+			qsort(order + i, end - i, sizeof(*order), compare_in_bucket);
+		for (to = pm_store16(to, (uint16_t)(end - i)); i < end; i++) {
+			if (i + 2 * LOOK_AHEAD < last)
+				pm_prefetch_records(order[i + 2 * LOOK_AHEAD],
+						    order[i + LOOK_AHEAD]);
+			to = store_item(to, order[i], writer->profile->version);
 		}
 	}
 	return NULL;
@@ -239,6 +228,14 @@ static struct pm_error *write_file(struct writer *writer, struct pm_output *outp
 {
 	const struct pm_instr_profile *profile = writer->profile;
 	struct pm_pool *pool = profile->job->pool;
+	if (writer->count > UINT32_MAX)
+		return pm_fail(PM_UNSUPPORTED, PM_SAY_TOO_LARGE ": more than 2^32 functions");
+	writer->table = PM_ARENA_ARRAY(&writer->arena, _Atomic(uint64_t), writer->buckets);
+	writer->starts = PM_ARENA_ARRAY(&writer->arena, _Atomic(uint32_t), writer->buckets + 1);
+	writer->ranks = PM_ARENA_ARRAY(&writer->arena, uint16_t, writer->count);
+	writer->order = PM_ARENA_ARRAY(&writer->arena, struct pm_name *, writer->count);
+	if (!writer->table || !writer->starts || !writer->ranks || !writer->order)
+		return &pm_no_memory;
 	PM_TRY(pm_parallel(pool, pm_div_up(writer->count, PART_NAMES), measure_part, writer));
 
 	uint64_t header[PM_INDEXED_WORDS] = {PM_INDEXED_MAGIC, profile->version | profile->flags};
@@ -262,7 +259,7 @@ static struct pm_error *write_file(struct writer *writer, struct pm_output *outp
 	PM_TRY(pm_output_parts(output, pool,
 			       &(struct pm_parts){writer->cuts.len - 1, make_part, NULL, writer}));
 	PM_TRY(pm_output_bytes(output, (const char *)&table_head[1] - padding, padding + 16));
-	PM_TRY(pm_output_bytes(output, writer->table, table_size));
+	PM_TRY(pm_output_bytes(output, (const void *)writer->table, table_size));
 	return pm_output_write(output, &writer->tail);
 }
 
@@ -274,21 +271,16 @@ struct pm_error *pm_write_indexed(const struct pm_instr_profile *profile, struct
 	struct writer writer = {.profile = profile,
 				.count = count,
 				.buckets = count <= 2 ? 1 : pm_ceil_pow2(count * 4 / 3 + 1)};
-	writer.order = reallocarray(NULL, count + 1, sizeof(*writer.order));
-	writer.sizes = reallocarray(NULL, count + 1, sizeof(*writer.sizes));
-	writer.table = calloc(writer.buckets, sizeof(*writer.table));
 	writer.summaries = pm_alloc_lines(threads, sizeof(*writer.summaries));
-	struct pm_error *error = writer.order && writer.sizes && writer.table && writer.summaries
-					 ? write_file(&writer, output)
-					 : &pm_no_memory;
-	for (unsigned i = 0; writer.summaries && i < threads; i++) {
+	if (!writer.summaries)
+		return &pm_no_memory;
+	struct pm_error *error = write_file(&writer, output);
+	for (unsigned i = 0; i < threads; i++) {
 		pm_summary_free(&writer.summaries[i].of[0]);
 		pm_summary_free(&writer.summaries[i].of[1]);
 	}
 	free(writer.summaries);
-	free(writer.order);
-	free(writer.sizes);
-	free(writer.table);
+	pm_arena_free(&writer.arena);
 	free(writer.cuts.at);
 	free(writer.head.at);
 	free(writer.tail.at);

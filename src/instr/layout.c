@@ -185,7 +185,7 @@ static struct pm_error *allocate(struct pm_layout *layout, const struct pm_raw_p
 	atomic_init(&layout->first, PM_NOWHERE);
 	layout->record_count = profile->record_count;
 	layout->bitmap_size = profile->bitmap.size;
-	// One piece, so that a large layout lies in huge pages.
+	// As the first piece of the arena, the sums are aligned for vector code.
 	size_t sums_size = lines * PM_CACHE_LINE;
 	size_t records_size = layout->record_count * sizeof(*layout->records);
 	size_t stripes_size = (lines / STRIPE_LINES + 1) * sizeof(*layout->stripes);

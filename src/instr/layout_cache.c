@@ -39,9 +39,17 @@ static void shrink(struct pm_layout_cache *cache, size_t budget)
 	}
 }
 
+static struct pm_error *empty_cache(void *cache, size_t thread)
+{
+	(void)thread;
+	shrink(cache, 0);
+	return NULL;
+}
+
 void pm_layout_cache_flush(struct pm_layout_cache *cache)
 {
-	shrink(cache, 0);
+	struct pm_pool *pool = store_of(cache)->pool;
+	pm_parallel(pool, pm_pool_threads(pool), empty_cache, cache);
 }
 
 void pm_layout_cache_free(struct pm_layout_cache *cache)

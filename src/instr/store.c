@@ -18,12 +18,18 @@ struct pm_error *pm_store_init(struct pm_store *store, struct pm_pool *pool)
 	return store->workers ? NULL : &pm_no_memory;
 }
 
+static struct pm_error *free_worker(void *workers, size_t number)
+{
+	struct pm_store_worker *worker = (struct pm_store_worker *)workers + number;
+	pm_arena_free(&worker->arena);
+	free(worker->names.at);
+	return NULL;
+}
+
 void pm_store_free(struct pm_store *store)
 {
-	for (unsigned i = 0; store->workers && i < pm_pool_threads(store->pool); i++) {
-		pm_arena_free(&store->workers[i].arena);
-		free(store->workers[i].names.at);
-	}
+	if (store->workers) // giving pages back takes long enough to share out
+		pm_parallel(store->pool, pm_pool_threads(store->pool), free_worker, store->workers);
 	free(store->workers);
 	pm_set_free(&store->names);
 	pm_set_free(&store->variants);
