@@ -1,0 +1,59 @@
+#include "stats/tally.h"
+
+static inline struct pm_stat *find(const struct pm_tally *tally, uint32_t key)
+{
+	if (key >= tally->places.len)
+		return NULL;
+	uint32_t place = tally->places.at[key];
+	return place < tally->sums.len && tally->sums.at[place].key == key ? &tally->sums.at[place]
+									   : NULL;
+}
+
+const struct pm_stat *pm_tally_find(const struct pm_tally *tally, uint32_t key)
+{
+	return find(tally, key);
+}
+
+static struct pm_error *start_sum(struct pm_tally *tally, const struct pm_stat *term)
+{
+	while (tally->places.len <= term->key)
+		PM_TRY(PM_PUSH(&tally->places, 0));
+	tally->places.at[term->key] = (uint32_t)tally->sums.len;
+	return PM_PUSH(&tally->sums, *term);
+}
+
+struct pm_error *pm_tally_add(struct pm_tally *tally, const struct pm_stat *terms, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct pm_stat *sum = find(tally, terms[i].key);
+		if (sum)
+			pm_stat_add(sum, &terms[i]);
+		else
+			PM_TRY(start_sum(tally, &terms[i]));
+	}
+	return NULL;
+}
+
+struct pm_error *pm_tally_sort(struct pm_tally *tally, const struct pm_stat_keys *keys,
+			       pm_stat_list *ret)
+{
+	tally->order.len = ret->len = 0;
+	PM_EACH(sum, &tally->sums) {
+		uint32_t rank = keys->ranks[sum->key];
+		if (rank != PM_NO_RANK)
+			PM_TRY(PM_PUSH(&tally->order, (struct pm_keyed){rank, {sum}}));
+	}
+	PM_TRY(pm_sort_keys(tally->order.at, tally->order.len));
+	PM_EACH(element, &tally->order) {
+		PM_TRY(PM_PUSH(ret, *(const struct pm_stat *)element->item));
+		ret->at[ret->len - 1].key = (uint32_t)element->key;
+	}
+	return NULL;
+}
+
+void pm_tally_free(struct pm_tally *tally)
+{
+	free(tally->sums.at);
+	free(tally->places.at);
+	free(tally->order.at);
+}
