@@ -14,7 +14,7 @@ struct pm_stats_lane {
 	struct pm_buf key;
 	pm_stat_list members;
 	// For its file, if that has several parts.
-	struct pm_tally tally;
+	struct pm_stat_tally tally;
 };
 
 struct file {
@@ -22,7 +22,7 @@ struct file {
 	const struct pm_source *source;
 	atomic_bool has_object;
 	pm_lock lock; // for the tally
-	struct pm_tally *tally;
+	struct pm_stat_tally *tally;
 };
 
 static struct pm_stats_lane *own_lane(const struct pm_stats_reader *reader)
@@ -122,7 +122,7 @@ static struct pm_error *tally_part(void *context, size_t number)
 	PM_TRY(read_part(file, number));
 	const pm_stat_list *members = &own_lane(file->reader)->members;
 	pm_acquire(&file->lock);
-	struct pm_error *error = pm_tally_add(file->tally, members->at, members->len);
+	struct pm_error *error = pm_stat_tally_add(file->tally, members->at, members->len);
 	pm_release(&file->lock);
 	return error;
 }
@@ -157,7 +157,7 @@ void pm_stats_reader_free(struct pm_stats_reader *reader)
 		free(lane->window.space.at);
 		free(lane->key.at);
 		free(lane->members.at);
-		pm_tally_free(&lane->tally);
+		pm_stat_tally_free(&lane->tally);
 	}
 	free(reader->lanes);
 	pm_stat_keys_free(&reader->keys);

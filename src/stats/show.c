@@ -3,7 +3,7 @@
 
 struct show {
 	struct pm_stats_reader reader;
-	struct pm_tally tally;
+	struct pm_stat_tally tally;
 	pm_stat_list list;
 };
 
@@ -29,9 +29,9 @@ static struct pm_error *run(struct show *show, const struct pm_show_job *job,
 	pm_stat_list *members;
 	PM_TRY(pm_stats_reader_init(&show->reader, job->pool));
 	PM_TRY(pm_error_in(job->path, pm_read_stats(&show->reader, job->source, &members)));
-	PM_TRY(pm_tally_add(&show->tally, members->at, members->len));
+	PM_TRY(pm_stat_tally_add(&show->tally, members->at, members->len));
 	PM_TRY(pm_stat_keys_finish(&show->reader.keys, NULL));
-	PM_TRY(pm_tally_sort(&show->tally, &show->reader.keys, &show->list));
+	PM_TRY(pm_stat_tally_sort(&show->tally, &show->reader.keys, &show->list));
 	if (options->function && !options->all_functions)
 		keep_matches(show, options->function);
 	if (options->topn)
@@ -48,7 +48,7 @@ struct pm_error *pm_stats_show(const struct pm_show_job *job, struct pm_output *
 	struct show show = {0};
 	struct pm_error *error = run(&show, job, output);
 	pm_stats_reader_free(&show.reader);
-	pm_tally_free(&show.tally);
+	pm_stat_tally_free(&show.tally);
 	free(show.list.at);
 	return error;
 }

@@ -7,7 +7,7 @@ struct pm_partial_sum {
 };
 
 struct pm_sums_lane {
-	_Alignas(PM_CACHE_LINE) struct pm_tally tally;
+	_Alignas(PM_CACHE_LINE) struct pm_stat_tally tally;
 	pm_scope_list run, next; // the scopes of the tally, and of the file at hand
 	struct pm_buf scratch;
 	struct pm_arena arena;
@@ -64,7 +64,7 @@ struct pm_error *pm_stat_sums_add(struct pm_stat_sums *sums, const char *path,
 		lane->run = lane->next;
 		lane->next = old;
 	}
-	return pm_tally_add(&lane->tally, members->at, members->len);
+	return pm_stat_tally_add(&lane->tally, members->at, members->len);
 }
 
 struct pm_error *pm_stat_sums_finish(struct pm_stat_sums *sums)
@@ -82,15 +82,15 @@ struct pm_error *pm_stat_sum_of(struct pm_stat_sums *sums, const struct pm_stat_
 	lane->tally.sums.len = 0;
 	for (const struct pm_partial_sum *partial = sums->scopes[scope]; partial;
 	     partial = partial->next)
-		PM_TRY(pm_tally_add(&lane->tally, partial->terms, partial->count));
-	return pm_tally_sort(&lane->tally, keys, &lane->sorted);
+		PM_TRY(pm_stat_tally_add(&lane->tally, partial->terms, partial->count));
+	return pm_stat_tally_sort(&lane->tally, keys, &lane->sorted);
 }
 
 void pm_stat_sums_free(struct pm_stat_sums *sums)
 {
 	for (unsigned i = 0; sums->lanes && i < sums->threads; i++) {
 		struct pm_sums_lane *lane = &sums->lanes[i];
-		pm_tally_free(&lane->tally);
+		pm_stat_tally_free(&lane->tally);
 		free(lane->run.at);
 		free(lane->next.at);
 		free(lane->scratch.at);

@@ -27,6 +27,6 @@ struct pm_error *pm_stat_sums_add(struct pm_stat_sums *sums, const char *path,
 // Ends the adding.
 struct pm_error *pm_stat_sums_finish(struct pm_stat_sums *sums);
 
-// A scope's sum, as pm_tally_sort() gives it. It lasts until the thread asks for another.
+// A scope's sum, as pm_stat_tally_sort() gives it. It lasts until the thread asks for another.
 struct pm_error *pm_stat_sum_of(struct pm_stat_sums *sums, const struct pm_stat_keys *keys,
 				uint32_t scope, const pm_stat_list **ret);

@@ -1,6 +1,6 @@
 #include "stats/tally.h"
 
-static inline struct pm_stat *find(const struct pm_tally *tally, uint32_t key)
+static inline struct pm_stat *find(const struct pm_stat_tally *tally, uint32_t key)
 {
 	if (key >= tally->places.len)
 		return NULL;
@@ -9,12 +9,12 @@ static inline struct pm_stat *find(const struct pm_tally *tally, uint32_t key)
 									   : NULL;
 }
 
-const struct pm_stat *pm_tally_find(const struct pm_tally *tally, uint32_t key)
+const struct pm_stat *pm_stat_tally_find(const struct pm_stat_tally *tally, uint32_t key)
 {
 	return find(tally, key);
 }
 
-static struct pm_error *start_sum(struct pm_tally *tally, const struct pm_stat *term)
+static struct pm_error *start_sum(struct pm_stat_tally *tally, const struct pm_stat *term)
 {
 	while (tally->places.len <= term->key)
 		PM_TRY(PM_PUSH(&tally->places, 0));
@@ -22,7 +22,8 @@ static struct pm_error *start_sum(struct pm_tally *tally, const struct pm_stat *
 	return PM_PUSH(&tally->sums, *term);
 }
 
-struct pm_error *pm_tally_add(struct pm_tally *tally, const struct pm_stat *terms, size_t count)
+struct pm_error *pm_stat_tally_add(struct pm_stat_tally *tally, const struct pm_stat *terms,
+				   size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		struct pm_stat *sum = find(tally, terms[i].key);
@@ -34,8 +35,8 @@ struct pm_error *pm_tally_add(struct pm_tally *tally, const struct pm_stat *term
 	return NULL;
 }
 
-struct pm_error *pm_tally_sort(struct pm_tally *tally, const struct pm_stat_keys *keys,
-			       pm_stat_list *ret)
+struct pm_error *pm_stat_tally_sort(struct pm_stat_tally *tally, const struct pm_stat_keys *keys,
+				    pm_stat_list *ret)
 {
 	tally->order.len = ret->len = 0;
 	PM_EACH(sum, &tally->sums) {
@@ -51,7 +52,7 @@ struct pm_error *pm_tally_sort(struct pm_tally *tally, const struct pm_stat_keys
 	return NULL;
 }
 
-void pm_tally_free(struct pm_tally *tally)
+void pm_stat_tally_free(struct pm_stat_tally *tally)
 {
 	free(tally->sums.at);
 	free(tally->places.at);
