@@ -32,6 +32,7 @@ endif()
 find_package(Threads REQUIRED)
 find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED)
 find_library(IBERTY_LIBRARY NAMES libiberty.a REQUIRED)
+find_library(YAJL_LIBRARY NAMES libyajl_s.a yajl REQUIRED)
 
 # A file is part of the library by being in its folder.
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
@@ -39,6 +40,7 @@ list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|base/simd_kernels\\.c
 add_library(profmill_library STATIC ${library_sources})
 set_target_properties(profmill_library PROPERTIES OUTPUT_NAME profmill)
 target_link_libraries(profmill_library PUBLIC ${DEFLATE_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads)
+target_link_libraries(profmill_library PUBLIC ${YAJL_LIBRARY})
 
 function(add_simd_variant name)
   add_library(simd_${name} OBJECT src/base/simd_kernels.c)

@@ -34,6 +34,12 @@ static inline bool pm_str_starts(struct pm_str str, const char *prefix)
 	return str.len >= len && memcmp(str.at, prefix, len) == 0;
 }
 
+static inline bool pm_str_ends(struct pm_str str, const char *suffix)
+{
+	size_t len = strlen(suffix);
+	return str.len >= len && memcmp(str.at + str.len - len, suffix, len) == 0;
+}
+
 static inline struct pm_str pm_str_from(struct pm_str str, size_t start)
 {
 	return (struct pm_str){str.at + start, str.len - start};

@@ -14,6 +14,7 @@ struct pm_invocation {
 // Each returns the exit status.
 int pm_merge_command(const struct pm_invocation *invocation);
 int pm_show_command(const struct pm_invocation *invocation);
+int pm_stats_command(const struct pm_invocation *invocation);
 int pm_merge_fdata_command(const struct pm_invocation *invocation);
 
 struct pm_merge_flags {
@@ -21,7 +22,15 @@ struct pm_merge_flags {
 	const char *output, *report;
 	pm_arguments weighted_inputs, lists;
 	bool dump_inputs;
+
+	const struct pm_search *search; // for the input list
+	// If not NULL, takes the place of pm_merge(), and may get no inputs.
+	struct pm_error *(*perform)(struct pm_merge_flags *flags, struct pm_ledger *ledger,
+				    struct pm_output *output);
 };
+
+// The options of those flags that are not particular to the merge command.
+extern const struct pm_option pm_run_table[];
 
 // The merge command, once its arguments are parsed.
 int pm_run_merge(struct pm_merge_flags *flags, const pm_arguments *operands);

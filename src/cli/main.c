@@ -10,6 +10,7 @@ static const struct command {
 } commands[] = {
 	{"merge", pm_merge_command, "Add profiles up, or convert one"},
 	{"show", pm_show_command, "Print what a profile holds"},
+	{"stats", pm_stats_command, "Add up the compiler statistics of a build tree"},
 };
 
 struct pm_error *pm_save(const char *path, struct pm_buf *buf)

@@ -22,9 +22,6 @@ static struct pm_error *parse_max_skipped(const char *value, void *field)
 
 // clang-format off
 static const struct pm_option table[] = {
-	{"output", PM_OPTION_TEXT, AT(output), "FILE", "Where to write (default: -)", "o"},
-	{"input-files", PM_OPTION_LIST, AT(lists), "FILE",
-	 "A list of inputs, [WEIGHT,]PATH on each line", "f"},
 	{"weighted-input", PM_OPTION_LIST, AT(weighted_inputs), "WEIGHT,PATH",
 	 "An input whose counts are multiplied"},
 	{"dump-input-file-list", PM_OPTION_FLAG, AT(dump_inputs), NULL,
@@ -43,6 +40,13 @@ static const struct pm_option table[] = {
 	 "Write GCC's format (sample profiles)", .selects = PM_ENCODING_GCC},
 	{"function", PM_OPTION_TEXT, AT(options.function), "REGEX", "Keep only these functions"},
 	{"no-function", PM_OPTION_TEXT, AT(options.no_function), "REGEX", "Leave these out"},
+	{0},
+};
+
+const struct pm_option pm_run_table[] = {
+	{"output", PM_OPTION_TEXT, AT(output), "FILE", "Where to write (default: -)", "o"},
+	{"input-files", PM_OPTION_LIST, AT(lists), "FILE",
+	 "A list of inputs, [WEIGHT,]PATH on each line", "f"},
 	{"failure-mode", PM_OPTION_CHOICE, AT(options.failure_mode), "any|all|warn",
 	 "Fail if any input is bad (default), if all are, or never"},
 	{"max-skipped", PM_OPTION_CUSTOM, AT(options), "N[%]",
@@ -60,6 +64,7 @@ static struct pm_error *list_inputs(const struct pm_merge_flags *flags,
 	struct pm_input_list list;
 	struct pm_error *error = NULL;
 	pm_input_list_init(&list, ledger, flags->output, flags->report);
+	list.search = flags->search;
 	for (size_t i = 0; i < operands->len && !error; i++)
 		error = pm_add_input(&list, operands->at[i], 1);
 	for (size_t i = 0; i < flags->weighted_inputs.len && !error; i++)
@@ -81,7 +86,7 @@ static struct pm_error *merge(struct pm_merge_flags *flags, const pm_arguments *
 			      struct pm_ledger *ledger)
 {
 	PM_TRY(list_inputs(flags, operands, ledger));
-	if (!ledger->inputs.len)
+	if (!ledger->inputs.len && !flags->perform)
 		return pm_fail(PM_USAGE, "no input files specified. See %s merge -help",
 			       program_invocation_short_name);
 	if (flags->dump_inputs)
@@ -90,7 +95,8 @@ static struct pm_error *merge(struct pm_merge_flags *flags, const pm_arguments *
 	struct pm_progress_line progress;
 	PM_TRY(pm_output_open(&output, flags->output));
 	pm_progress_start(&progress, &flags->options);
-	struct pm_error *error = pm_merge(&flags->options, ledger, &output);
+	struct pm_error *error = flags->perform ? flags->perform(flags, ledger, &output)
+						: pm_merge(&flags->options, ledger, &output);
 	pm_progress_end(&progress);
 	return pm_output_close(&output, error);
 }
@@ -128,6 +134,7 @@ int pm_merge_command(const struct pm_invocation *invocation)
 	struct pm_instr_merge_flags instr = {.options = PM_INSTR_MERGE_DEFAULTS};
 	const struct pm_option_group groups[] = {
 		{"Options", table, &flags},
+		{"Inputs and output", pm_run_table, &flags},
 		{"Instrumentation profiles", pm_instr_merge_table, &instr},
 		{0},
 	};

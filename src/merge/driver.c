@@ -41,7 +41,7 @@ static struct pm_error *fold_source(const struct driver *driver, struct pm_input
 {
 	input->size = source->size;
 	input->status = source->size ? PM_MERGED : PM_EMPTY;
-	if (!source->size) {
+	if (!source->size && !driver->kind->reads_empty_files) {
 		input->remark = "the file has no bytes; its process may have been killed";
 		return NULL;
 	}
@@ -74,6 +74,12 @@ static struct pm_error *fold_input(void *context, size_t item)
 {
 	struct driver *driver = context;
 	struct pm_input *input = input_in_turn(&driver->job, item);
+	if (input->error) { // it failed as it was listed
+		input->status = PM_SKIPPED;
+		if (driver->options->progress)
+			tell_progress(driver, 0);
+		return NULL;
+	}
 	uint64_t listed_size = input->size;
 	struct pm_source source;
 	struct pm_error *error = pm_open_input(input, &source);
@@ -99,7 +105,7 @@ static struct pm_error *apply_failure_mode(const struct pm_merge_options *option
 {
 	size_t inputs = ledger->inputs.len, skipped = pm_ledger_totals(ledger).inputs[PM_SKIPPED];
 	if ((options->failure_mode == PM_FAIL_IF_ANY && skipped) ||
-	    (options->failure_mode == PM_FAIL_IF_ALL && skipped == inputs))
+	    (options->failure_mode == PM_FAIL_IF_ALL && skipped && skipped == inputs))
 		return pm_fail(PM_MALFORMED, "no profile can be merged");
 	if (skipped > options->max_skipped ||
 	    (double)skipped * 100 > options->max_skipped_percent * (double)inputs)

@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "base/linux.h"
 #include "base/output.h"
+#include "merge/search.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -31,10 +32,9 @@ void pm_input_list_init(struct pm_input_list *list, struct pm_ledger *ledger,
 				       .report = identify(report_path)};
 }
 
-static struct pm_error *append(struct pm_input_list *list, const char *path, uint64_t weight,
-			       uint64_t size)
+struct pm_error *pm_append_input(struct pm_ledger *ledger, const char *path, uint64_t weight,
+				 uint64_t size)
 {
-	struct pm_ledger *ledger = list->ledger;
 	PM_TRY(PM_RESERVE(&ledger->inputs, 1));
 	struct pm_input input = {.path = strdup(path), .weight = weight, .size = size};
 	ledger->inputs.at[ledger->inputs.len++] = input;
@@ -43,7 +43,7 @@ static struct pm_error *append(struct pm_input_list *list, const char *path, uin
 
 static struct pm_error *append_stream(struct pm_input_list *list, const char *path, uint64_t weight)
 {
-	PM_TRY(append(list, path, weight, 0));
+	PM_TRY(pm_append_input(list->ledger, path, weight, 0));
 	struct pm_input *input = &list->ledger->inputs.at[list->ledger->inputs.len - 1];
 	PM_TRY(pm_error_in(path, pm_read_stream(path, &input->stream)));
 	input->size = input->stream.len;
@@ -71,14 +71,20 @@ static struct pm_error *append_found(struct pm_input_list *list, const FTSENT *e
 		errno = entry->fts_errno;
 		return pm_error_in(entry->fts_path, pm_fail_errno());
 	}
-	if (is_file(&list->report, entry->fts_statp) ||
-	    pm_str_starts(pm_str(entry->fts_name), PM_TEMPORARY_MARK))
+	return pm_add_found_file(list, entry->fts_path, entry->fts_statp, weight);
+}
+
+struct pm_error *pm_add_found_file(struct pm_input_list *list, const char *path,
+				   const struct stat *status, uint64_t weight)
+{
+	if (is_file(&list->report, status) ||
+	    pm_str_starts(pm_str(basename(path)), PM_TEMPORARY_MARK))
 		return NULL;
-	if (!is_file(&list->output, entry->fts_statp))
-		return append(list, entry->fts_path, weight, (uint64_t)entry->fts_statp->st_size);
-	if (!entry->fts_statp->st_size || list->output_found_as)
+	if (!is_file(&list->output, status))
+		return pm_append_input(list->ledger, path, weight, (uint64_t)status->st_size);
+	if (!status->st_size || list->output_found_as)
 		return NULL;
-	list->output_found_as = strdup(entry->fts_path);
+	list->output_found_as = strdup(path);
 	return list->output_found_as ? NULL : &pm_no_memory;
 }
 
@@ -116,13 +122,13 @@ struct pm_error *pm_add_input(struct pm_input_list *list, const char *path, uint
 	if (stat(path, &status) != 0)
 		return pm_error_in(path, pm_fail_errno());
 	if (S_ISDIR(status.st_mode))
-		return append_directory(list, path, weight);
+		return (list->search ? pm_search_directory : append_directory)(list, path, weight);
 	if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
 		return append_stream(list, path, weight);
 	if (!S_ISREG(status.st_mode) && strcmp(path, "/dev/null") != 0)
 		return pm_fail(PM_USAGE, "%s: it is a device, not a file or a pipe", path);
 	list->output_is_named |= is_file(&list->output, &status);
-	return append(list, path, weight, (uint64_t)status.st_size);
+	return pm_append_input(list->ledger, path, weight, (uint64_t)status.st_size);
 }
 
 struct pm_error *pm_add_weighted_input(struct pm_input_list *list, const char *entry)

@@ -4,7 +4,7 @@
 #include "base/source.h"
 #include "profile/ledger.h"
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 struct pm_file_id {
 	bool exists;
@@ -14,6 +14,7 @@ struct pm_file_id {
 
 struct pm_input_list {
 	struct pm_ledger *ledger;
+	const struct pm_search *search; // if not NULL, picks the files of a directory
 	const char *output_path;
 	struct pm_file_id output, report;
 	bool output_is_named;
@@ -27,6 +28,14 @@ void pm_input_list_init(struct pm_input_list *list, struct pm_ledger *ledger,
 // A file, a pipe, "-" for standard input, or a directory, whose files are added in bytewise order
 // of their paths.
 struct pm_error *pm_add_input(struct pm_input_list *list, const char *path, uint64_t weight);
+
+// A regular file from a directory, unless it is the output or the report.
+struct pm_error *pm_add_found_file(struct pm_input_list *list, const char *path,
+				   const struct stat *status, uint64_t weight);
+
+// Adds to the ledger without a look at the file.
+struct pm_error *pm_append_input(struct pm_ledger *ledger, const char *path, uint64_t weight,
+				 uint64_t size);
 
 // "WEIGHT,PATH".
 struct pm_error *pm_add_weighted_input(struct pm_input_list *list, const char *entry);

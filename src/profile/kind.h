@@ -72,6 +72,7 @@ struct pm_kind {
 	const char *unrecognized; // the peer's phrase for a file of no format of this kind
 	// Gets any text that no format recognizes, so that the error can name a line. May be NULL.
 	const struct pm_format *text_format;
+	bool reads_empty_files; // else a file of no bytes counts as empty, and is not folded
 
 	// The job outlives the state. A state that is set is destroyed, also after an error.
 	struct pm_error *(*create)(const struct pm_merge_job *job, void **ret_state);
