@@ -166,3 +166,13 @@ void pm_printf(struct pm_buf *buf, const char *format, ...)
 		room = PM_MAX(len, len + 1); // a failure gives SIZE_MAX, which no buffer holds
 	}
 }
+
+char *pm_new_text(const char *format, ...)
+{
+	char *text;
+	va_list args;
+	va_start(args, format);
+	int len = vasprintf(&text, format, args);
+	va_end(args);
+	return len < 0 ? NULL : text;
+}

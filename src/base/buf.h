@@ -83,5 +83,8 @@ void pm_put_json_string(struct pm_buf *buf, struct pm_str str);
 
 PM_PRINTF(2, 3) void pm_printf(struct pm_buf *buf, const char *format, ...);
 
+// A string for free(), or NULL if memory ran out.
+PM_PRINTF(1, 2) char *pm_new_text(const char *format, ...);
+
 // "1 input", "2 inputs".
 #define PM_PLURAL(count) ((count) == 1 ? "" : "s")

@@ -16,6 +16,7 @@ enum pm_code {
 	PM_TRUNCATED,
 	PM_UNSUPPORTED,	 // well-formed, but of a version or size that is not read
 	PM_INCOMPATIBLE, // inputs that do not go together, or do not fit the output
+	PM_BUSY,	 // the file is still being written
 	PM_USAGE,
 };
 

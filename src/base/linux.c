@@ -4,9 +4,13 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 // Huge pages are left to the system's policy. Asking for them gains a fifth when they are at hand,
@@ -115,4 +119,52 @@ int pm_name_file(int fd, const char *path)
 	char handle[32];
 	snprintf(handle, sizeof(handle), "/proc/self/fd/%d", fd);
 	return linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+int pm_rename_to_new(const char *from, const char *to)
+{
+	return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+}
+
+int pm_take_lease(int fd)
+{
+	// A writer that has to wait sends the holder a signal. This one does nothing by default.
+	return fcntl(fd, F_SETSIG, SIGURG) == 0 ? fcntl(fd, F_SETLEASE, F_RDLCK) : -1;
+}
+
+bool pm_sees_all_writers(int fd)
+{
+	enum {
+		GFS2 = 0x01161970,
+		GPFS = 0x47504653,
+		LUSTRE = 0x0bd00bd0,
+		BEEGFS = 0x19830326,
+		VBOXSF = 0x786f4256
+	};
+	static const uint32_t shared[] = {NFS_SUPER_MAGIC,
+					  SMB_SUPER_MAGIC,
+					  CIFS_SUPER_MAGIC,
+					  SMB2_SUPER_MAGIC,
+					  FUSE_SUPER_MAGIC,
+					  V9FS_MAGIC,
+					  CEPH_SUPER_MAGIC,
+					  AFS_SUPER_MAGIC,
+					  AFS_FS_MAGIC,
+					  CODA_SUPER_MAGIC,
+					  OCFS2_SUPER_MAGIC,
+					  GFS2,
+					  GPFS,
+					  LUSTRE,
+					  BEEGFS,
+					  VBOXSF};
+	struct statfs status;
+	bool is_local = fstatfs(fd, &status) == 0;
+	for (size_t i = 0; is_local && i < PM_COUNT(shared); i++)
+		is_local = (uint32_t)status.f_type != shared[i];
+	return is_local;
+}
+
+void pm_adopt_orphans(void)
+{
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 }

@@ -1,6 +1,7 @@
 // The calls that only Linux has.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // Zeroed memory for munmap(), or NULL. All of it is about to be used, so it is faulted in at once.
@@ -19,3 +20,16 @@ int pm_open_unnamed(const char *directory);
 
 // Gives such a file its name. Returns 0, or -1 with errno set.
 int pm_name_file(int fd, const char *path);
+
+// Like rename(), but it fails with EEXIST if `to` exists.
+int pm_rename_to_new(const char *from, const char *to);
+
+// Keeps writers from opening a file until `fd` is closed. Fails with EAGAIN if one has it open or
+// mapped, and with EACCES if it is another user's.
+int pm_take_lease(int fd);
+
+// Whether leases on the file system of `fd` know of all writers. On a network, they do not.
+bool pm_sees_all_writers(int fd);
+
+// Makes this process the parent of any descendant whose own parent ends.
+void pm_adopt_orphans(void);

@@ -20,9 +20,7 @@ static int directory_length(const char *path)
 // The path of `name` in the directory that holds `path`, or NULL if memory ran out.
 static char *beside(const char *path, const char *name)
 {
-	char *result;
-	int length = name[0] == '/' ? 0 : directory_length(path);
-	return asprintf(&result, "%.*s%s", length, path, name) < 0 ? NULL : result;
+	return pm_new_text("%.*s%s", name[0] == '/' ? 0 : directory_length(path), path, name);
 }
 
 // Such a link stands for a file that is open already, and whose owner would not see a new one.
@@ -141,8 +139,24 @@ struct pm_error *pm_output_check_binary(const struct pm_output *output)
 	return NULL;
 }
 
+static struct pm_error *sync_directory(const struct pm_output *output)
+{
+	char *directory = beside(output->target, ".");
+	if (!directory)
+		return &pm_no_memory;
+	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct pm_error *error = fd < 0 || fsync(fd) != 0 ? pm_fail_errno() : NULL;
+	if (fd >= 0)
+		close(fd);
+	free(directory);
+	return error;
+}
+
 static struct pm_error *commit(struct pm_output *output)
 {
+	bool is_durable = output->is_durable && output->target;
+	if (is_durable && fsync(output->fd) != 0)
+		return pm_fail_errno();
 	if (output->target && !output->temporary) {
 		PM_TRY(choose_temporary(output));
 		if (pm_name_file(output->fd, output->temporary) != 0)
@@ -153,20 +167,27 @@ static struct pm_error *commit(struct pm_output *output)
 	// A network file system may report a full disk only now.
 	if (close(fd) != 0 || (output->target && rename(output->temporary, output->target) != 0))
 		return pm_fail_errno();
-	return NULL;
+	free(output->temporary);
+	output->temporary = NULL;
+	return is_durable ? sync_directory(output) : NULL;
+}
+
+void pm_output_discard(struct pm_output *output)
+{
+	if (output->fd >= 0)
+		close(output->fd);
+	if (output->temporary)
+		unlink(output->temporary);
+	free(output->temporary);
+	free(output->target);
+	*output = (struct pm_output){.fd = -1};
 }
 
 struct pm_error *pm_output_close(struct pm_output *output, struct pm_error *error)
 {
 	if (!error)
 		error = pm_error_in(output->path, commit(output));
-	if (output->fd >= 0)
-		close(output->fd);
-	if (error && output->temporary)
-		unlink(output->temporary);
-	free(output->temporary);
-	free(output->target);
-	*output = (struct pm_output){.fd = -1};
+	pm_output_discard(output);
 	return error;
 }
 

@@ -10,6 +10,7 @@ struct pm_output {
 	int fd;
 	char *target;	 // the file to replace, after symbolic links; NULL if written in place
 	char *temporary; // the new file's name, while it has one
+	bool is_durable; // may be set after opening: committing then waits for the disk
 };
 
 // Part of the name of every temporary file.
@@ -29,6 +30,8 @@ struct pm_error *pm_output_check_binary(const struct pm_output *output);
 
 // Commits the output if `error` is NULL and discards it if not. Returns the first error.
 struct pm_error *pm_output_close(struct pm_output *output, struct pm_error *error);
+
+void pm_output_discard(struct pm_output *output);
 
 typedef struct pm_error *pm_part_writer(void *context, size_t part, struct pm_buf *buf);
 

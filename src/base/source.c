@@ -1,5 +1,7 @@
 #include "base/source.h"
 
+#include "base/linux.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,14 +20,33 @@ static struct pm_error *read_head(struct pm_source *source)
 	return NULL;
 }
 
-struct pm_error *pm_source_open(struct pm_source *source, const char *path)
+static struct pm_error *open_file(struct pm_source *source, const char *path, enum pm_lease lease)
+{
+	source->fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (source->fd < 0)
+		return pm_fail_errno();
+	if (lease != PM_LEASE_NONE && pm_take_lease(source->fd) != 0) {
+		if (errno == EAGAIN)
+			return pm_fail(PM_BUSY, "it is still being written");
+		if (lease == PM_LEASE_REQUIRED)
+			return pm_error_in("cannot tell whether it is finished", pm_fail_errno());
+	}
+	return read_head(source);
+}
+
+struct pm_error *pm_source_open_finished(struct pm_source *source, const char *path,
+					 enum pm_lease lease)
 {
 	pm_source_from_memory(source, (struct pm_str){source->head_space, 0});
-	source->fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct pm_error *error = source->fd < 0 ? pm_fail_errno() : read_head(source);
+	struct pm_error *error = open_file(source, path, lease);
 	if (error)
 		pm_source_close(source);
 	return error;
+}
+
+struct pm_error *pm_source_open(struct pm_source *source, const char *path)
+{
+	return pm_source_open_finished(source, path, PM_LEASE_NONE);
 }
 
 void pm_source_from_memory(struct pm_source *source, struct pm_str bytes)

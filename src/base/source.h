@@ -14,6 +14,13 @@ struct pm_source {
 // `path` must be a regular file.
 struct pm_error *pm_source_open(struct pm_source *source, const char *path);
 
+enum pm_lease { PM_LEASE_NONE, PM_LEASE_IF_POSSIBLE, PM_LEASE_REQUIRED };
+
+// The same, but it fails with PM_BUSY if someone has the file open for writing, and keeps writers
+// waiting until it is closed.
+struct pm_error *pm_source_open_finished(struct pm_source *source, const char *path,
+					 enum pm_lease lease);
+
 // The bytes must outlive the source.
 void pm_source_from_memory(struct pm_source *source, struct pm_str bytes);
 

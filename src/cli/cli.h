@@ -13,6 +13,8 @@ struct pm_invocation {
 
 // Each returns the exit status.
 int pm_merge_command(const struct pm_invocation *invocation);
+int pm_run_command(const struct pm_invocation *invocation);
+int pm_collect_command(const struct pm_invocation *invocation);
 int pm_show_command(const struct pm_invocation *invocation);
 int pm_stats_command(const struct pm_invocation *invocation);
 int pm_merge_fdata_command(const struct pm_invocation *invocation);
@@ -29,8 +31,15 @@ struct pm_merge_flags {
 				    struct pm_output *output);
 };
 
-// The options of those flags that are not particular to the merge command.
-extern const struct pm_option pm_run_table[];
+// The options of those flags: the ones about profiles, and the ones about inputs and output.
+extern const struct pm_option pm_merge_table[], pm_run_table[];
+
+struct pm_error *pm_list_inputs(const struct pm_merge_flags *flags, const pm_arguments *operands,
+				struct pm_ledger *ledger);
+
+// Runs `work` on a new ledger, then writes the report and the messages. Returns the exit status.
+typedef struct pm_error *pm_merge_work(void *context, struct pm_ledger *ledger);
+int pm_merge_and_account(const struct pm_merge_flags *flags, pm_merge_work *work, void *context);
 
 // The merge command, once its arguments are parsed.
 int pm_run_merge(struct pm_merge_flags *flags, const pm_arguments *operands);

@@ -9,6 +9,8 @@ static const struct command {
 	const char *about;
 } commands[] = {
 	{"merge", pm_merge_command, "Add profiles up, or convert one"},
+	{"run", pm_run_command, "Run a command, and merge its profiles as they come"},
+	{"collect", pm_collect_command, "Merge the profiles in a folder as they come"},
 	{"show", pm_show_command, "Print what a profile holds"},
 	{"stats", pm_stats_command, "Add up the compiler statistics of a build tree"},
 };
@@ -59,7 +61,7 @@ static struct pm_error *describe(const struct pm_invocation *invocation, const c
 		pm_printf(&text, "USAGE: %s COMMAND [OPTION]... [FILE]...\n\nCommands:\n",
 			  invocation->program);
 		for (size_t i = 0; i < PM_COUNT(commands); i++)
-			pm_printf(&text, "  %-8s%s\n", commands[i].name, commands[i].about);
+			pm_printf(&text, "  %-10s%s\n", commands[i].name, commands[i].about);
 		pm_printf(&text, "\n'%s COMMAND --help' lists a command's options.\n",
 			  invocation->program);
 	} else {
@@ -89,11 +91,18 @@ static int dispatch(struct pm_invocation invocation)
 	return pm_conclude(describe(&invocation, name));
 }
 
+static void do_nothing(int signal)
+{
+	(void)signal;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 1)
 		return 1;
-	signal(SIGXFSZ, SIG_IGN); // a file size limit is then an error like a full disk
+	// A file size limit is then an error like a full disk. Unlike SIG_IGN, this is not
+	// inherited.
+	signal(SIGXFSZ, do_nothing);
 	struct pm_arena arena = {0};
 	pm_arguments arguments = {0};
 	int status = pm_conclude(pm_expand_arguments(argv + 1, &arena, &arguments));

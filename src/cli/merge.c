@@ -21,7 +21,7 @@ static struct pm_error *parse_max_skipped(const char *value, void *field)
 #define AT(field) offsetof(struct pm_merge_flags, field)
 
 // clang-format off
-static const struct pm_option table[] = {
+const struct pm_option pm_merge_table[] = {
 	{"weighted-input", PM_OPTION_LIST, AT(weighted_inputs), "WEIGHT,PATH",
 	 "An input whose counts are multiplied"},
 	{"dump-input-file-list", PM_OPTION_FLAG, AT(dump_inputs), NULL,
@@ -58,8 +58,8 @@ const struct pm_option pm_run_table[] = {
 };
 // clang-format on
 
-static struct pm_error *list_inputs(const struct pm_merge_flags *flags,
-				    const pm_arguments *operands, struct pm_ledger *ledger)
+struct pm_error *pm_list_inputs(const struct pm_merge_flags *flags, const pm_arguments *operands,
+				struct pm_ledger *ledger)
 {
 	struct pm_input_list list;
 	struct pm_error *error = NULL;
@@ -82,10 +82,16 @@ static struct pm_error *dump_inputs(const struct pm_ledger *ledger)
 	return pm_save("-", &text);
 }
 
-static struct pm_error *merge(struct pm_merge_flags *flags, const pm_arguments *operands,
-			      struct pm_ledger *ledger)
+struct plain_merge {
+	struct pm_merge_flags *flags;
+	const pm_arguments *operands;
+};
+
+static struct pm_error *merge(void *context, struct pm_ledger *ledger)
 {
-	PM_TRY(list_inputs(flags, operands, ledger));
+	const struct plain_merge *plain = context;
+	struct pm_merge_flags *flags = plain->flags;
+	PM_TRY(pm_list_inputs(flags, plain->operands, ledger));
 	if (!ledger->inputs.len && !flags->perform)
 		return pm_fail(PM_USAGE, "no input files specified. See %s merge -help",
 			       program_invocation_short_name);
@@ -103,7 +109,7 @@ static struct pm_error *merge(struct pm_merge_flags *flags, const pm_arguments *
 
 // The report is opened first, so that a wrong path stops the merge before it replaces anything.
 // It is written whether the merge succeeds or not.
-int pm_run_merge(struct pm_merge_flags *flags, const pm_arguments *operands)
+int pm_merge_and_account(const struct pm_merge_flags *flags, pm_merge_work *work, void *context)
 {
 	struct pm_output report;
 	if (flags->report) {
@@ -116,7 +122,7 @@ int pm_run_merge(struct pm_merge_flags *flags, const pm_arguments *operands)
 			return pm_conclude(error);
 	}
 	struct pm_ledger ledger = {0};
-	struct pm_error *error = merge(flags, operands, &ledger), *report_error = NULL;
+	struct pm_error *error = work(context, &ledger), *report_error = NULL;
 	if (flags->report) {
 		struct pm_buf json = {0};
 		pm_put_ledger_json(&json, &ledger, flags->output, error);
@@ -128,12 +134,17 @@ int pm_run_merge(struct pm_merge_flags *flags, const pm_arguments *operands)
 	return status;
 }
 
+int pm_run_merge(struct pm_merge_flags *flags, const pm_arguments *operands)
+{
+	return pm_merge_and_account(flags, merge, &(struct plain_merge){flags, operands});
+}
+
 int pm_merge_command(const struct pm_invocation *invocation)
 {
 	struct pm_merge_flags flags = {.options = PM_MERGE_DEFAULTS, .output = "-"};
 	struct pm_instr_merge_flags instr = {.options = PM_INSTR_MERGE_DEFAULTS};
 	const struct pm_option_group groups[] = {
-		{"Options", table, &flags},
+		{"Options", pm_merge_table, &flags},
 		{"Inputs and output", pm_run_table, &flags},
 		{"Instrumentation profiles", pm_instr_merge_table, &instr},
 		{0},

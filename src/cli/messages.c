@@ -67,12 +67,12 @@ static void say_notices(const struct pm_ledger *ledger)
 static void say_summary(const struct pm_ledger *ledger, bool failed)
 {
 	struct pm_ledger_totals totals = pm_ledger_totals(ledger);
-	size_t inputs = ledger->inputs.len, empty = totals.inputs[PM_EMPTY],
-	       skipped = totals.inputs[PM_SKIPPED];
+	size_t inputs = totals.all, empty = totals.inputs[PM_EMPTY],
+	       busy = totals.inputs[PM_UNREAD], skipped = totals.inputs[PM_SKIPPED];
 	if (failed && skipped)
 		pm_say("summary: %zu of %zu input%s could not be read; nothing was written",
 		       skipped, inputs, PM_PLURAL(inputs));
-	if (failed || (!empty && !skipped && !totals.counts_left_out))
+	if (failed || (!empty && !skipped && !busy && !totals.counts_left_out))
 		return;
 
 	struct pm_buf details = {0};
@@ -80,6 +80,9 @@ static void say_summary(const struct pm_ledger *ledger, bool failed)
 		pm_printf(&details, "; %zu %s empty", empty, empty == 1 ? "was" : "were");
 	if (skipped)
 		pm_printf(&details, "; %zu %s skipped", skipped, skipped == 1 ? "was" : "were");
+	if (busy)
+		pm_printf(&details, "; %zu %s still being written", busy,
+			  busy == 1 ? "was" : "were");
 	if (totals.counts_left_out)
 		pm_printf(&details, "; left out %" PRIu64 " count%s", totals.counts_left_out,
 			  PM_PLURAL(totals.counts_left_out));

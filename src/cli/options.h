@@ -42,7 +42,7 @@ struct pm_command_line {
 	bool wants_help;
 };
 
-// Replaces each @FILE by the arguments in it. Their text lives in `arena`.
+// Replaces each @FILE before a "--" by the arguments in it. Their text lives in `arena`.
 struct pm_error *pm_expand_arguments(char **argv, struct pm_arena *arena, pm_arguments *ret);
 
 struct pm_error *pm_parse_options(struct pm_command_line *line, const char *const *arguments,

@@ -1,19 +1,12 @@
+#include "base/clock.h"
 #include "cli/cli.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #define QUIET_SECONDS 0.5
 #define SECONDS_PER_UPDATE 0.1
 #define CLEAR_LINE "\r\033[K"
-
-static double now(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static void update(void *context, const struct pm_progress *progress)
 {
@@ -22,7 +15,7 @@ static void update(void *context, const struct pm_progress *progress)
 		pm_progress_end(line);
 		return;
 	}
-	double time = now();
+	double time = pm_seconds();
 	if (time < line->next_time)
 		return;
 	line->next_time = time + SECONDS_PER_UPDATE;
@@ -34,7 +27,7 @@ static void update(void *context, const struct pm_progress *progress)
 
 void pm_progress_start(struct pm_progress_line *line, struct pm_merge_options *options)
 {
-	*line = (struct pm_progress_line){.next_time = now() + QUIET_SECONDS};
+	*line = (struct pm_progress_line){.next_time = pm_seconds() + QUIET_SECONDS};
 	if (isatty(STDERR_FILENO)) {
 		options->progress = update;
 		options->progress_context = line;

@@ -67,7 +67,9 @@ static struct pm_error *expand(const char *argument, int depth, struct pm_arena 
 
 struct pm_error *pm_expand_arguments(char **argv, struct pm_arena *arena, pm_arguments *ret)
 {
-	for (; *argv; argv++)
+	for (; *argv && strcmp(*argv, "--") != 0; argv++)
 		PM_TRY(expand(*argv, 0, arena, ret));
+	for (; *argv; argv++)
+		PM_TRY(PM_PUSH(ret, *argv));
 	return NULL;
 }

@@ -9,6 +9,8 @@
 enum { FIRST_CLANG_WITH_NEW_NAMES = 18 };
 
 struct merge {
+	struct pm_merge_job job;
+	struct pm_instr_merge_options options;
 	struct pm_instr_profile profile;
 	struct pm_instr_reader reader;
 	struct pm_origins origins;
@@ -35,7 +37,15 @@ static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 	struct merge *merge = *ret_state = pm_alloc_lines(1, sizeof(*merge));
 	if (!merge)
 		return &pm_no_memory;
-	merge->profile.job = merge->origins.job = job;
+	merge->options = *options;
+	if (job->is_checkpoint) {
+		merge->options.sparse = false;
+		merge->options.keep_vtable_names = true;
+		merge->options.indexed_version = merge->options.for_clang = 0;
+	}
+	merge->job = *job;
+	merge->job.options = &merge->options;
+	merge->profile.job = merge->origins.job = &merge->job;
 	merge->profile.traces.max_traces = options->max_traces;
 	merge->profile.traces.max_length = options->max_trace_length;
 	PM_TRY(pm_store_init(&merge->profile.store, job->pool));

@@ -114,6 +114,31 @@ static struct pm_error *settle_all(struct resolving *resolving, struct pm_name *
 	return NULL;
 }
 
+// A checkpoint must not cut values. It repeats the record, with no counts, for each further layer
+// of them, and the next merge adds the repeats up again.
+static struct pm_error *repeat_for_values(struct pm_arena *arena, struct pm_function *function,
+					  const struct pm_value *values, size_t count)
+{
+	for (size_t start = 0, end; start < count; start = end) {
+		for (end = start; end < count && values[end].rank == values[start].rank;)
+			end++;
+		size_t size = (end - start) * sizeof(*values);
+		struct pm_function *repeat =
+			pm_arena_alloc(arena, pm_function_size(&function->shape));
+		struct pm_value_table *table = pm_arena_alloc(arena, sizeof(*table) + size);
+		if (!repeat || !table)
+			return &pm_no_memory;
+		table->count = end - start;
+		memcpy(table->slots, values + start, size);
+		*repeat = (struct pm_function){function->hash, function->shape,
+					       .name = function->name, .next = function->next,
+					       .values = table};
+		repeat->counts[0] = function->shape.is_marker ? function->counts[0] : 0;
+		function = function->next = repeat;
+	}
+	return NULL;
+}
+
 static struct pm_error *finish_function(struct pm_instr_profile *profile,
 					struct pm_function *function)
 {
@@ -122,10 +147,16 @@ static struct pm_error *finish_function(struct pm_instr_profile *profile,
 		PM_TRY(pm_notify(
 			ledger, notice_on(profile, &saturation, function),
 			"counter overflow: the sum over all inputs stops at the largest count"));
-	uint64_t counts = 0;
-	size_t cut = function->values ? pm_value_table_finish(function->values, &counts) : 0;
+	bool is_checkpoint = profile->job->is_checkpoint;
+	size_t cut = function->values ? pm_value_table_finish(function->values, is_checkpoint) : 0;
 	if (!cut)
 		return NULL;
+	const struct pm_value *values = function->values->slots + function->values->count;
+	if (is_checkpoint)
+		return repeat_for_values(pm_store_arena(&profile->store), function, values, cut);
+	uint64_t counts = 0;
+	for (size_t i = 0; i < cut; i++)
+		pm_accumulate(&counts, values[i].count, 1);
 	struct pm_notice notice = {
 		.topic = &values_cut, .function = function->name->text, .counts_left_out = counts};
 	return pm_notify(ledger, notice,
@@ -170,8 +201,10 @@ static struct pm_error *resolve_name(struct resolving *resolving, struct pm_name
 	PM_TRY(settle_all(resolving, name, functions));
 	if (options->sparse && all_blank(name))
 		return NULL;
-	for (struct pm_function *function = name->data; function; function = function->next)
+	for (struct pm_function *function = name->data, *next; function; function = next) {
+		next = function->next;
 		PM_TRY(finish_function(profile, function));
+	}
 	*slot = name;
 	return NULL;
 }

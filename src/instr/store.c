@@ -38,9 +38,7 @@ void pm_store_free(struct pm_store *store)
 static struct pm_function *allocate(struct pm_store *store, const struct variant_key *key)
 {
 	struct pm_store_worker *worker = &store->workers[pm_worker()];
-	size_t size = sizeof(struct pm_function) + key->shape->counters * sizeof(uint64_t) +
-		      key->shape->bitmap_bytes;
-	struct pm_function *function = pm_arena_alloc(&worker->arena, size);
+	struct pm_function *function = pm_arena_alloc(&worker->arena, pm_function_size(key->shape));
 	if (!function)
 		return NULL;
 	function->hash = key->hash;

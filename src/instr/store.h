@@ -33,6 +33,12 @@ struct pm_function {
 	uint64_t counts[]; // followed by the bitmap
 };
 
+static inline size_t pm_function_size(const struct pm_shape *shape)
+{
+	return sizeof(struct pm_function) + shape->counters * sizeof(uint64_t) +
+	       shape->bitmap_bytes;
+}
+
 struct pm_store {
 	struct pm_pool *pool;
 	struct pm_set names;	// by MD5; also those of call targets and vtables

@@ -75,7 +75,21 @@ struct pm_error *pm_value_table_add(struct pm_value_table **table, struct pm_are
 	return NULL;
 }
 
-size_t pm_value_table_finish(struct pm_value_table *table, uint64_t *cut_counts)
+static int compare_unknown_first(const void *left, const void *right)
+{
+	const struct pm_value *a = left, *b = right;
+	if (a->site == b->site && !a->value != !b->value)
+		return a->value ? 1 : -1;
+	return compare_values(a, b);
+}
+
+static int compare_layers(const void *left, const void *right)
+{
+	const struct pm_value *a = left, *b = right;
+	return a->rank != b->rank ? PM_COMPARE(a->rank, b->rank) : compare_values(a, b);
+}
+
+size_t pm_value_table_finish(struct pm_value_table *table, bool unknown_first)
 {
 	struct pm_value *values = table->slots;
 	size_t count = 0;
@@ -83,16 +97,17 @@ size_t pm_value_table_finish(struct pm_value_table *table, uint64_t *cut_counts)
 		if (values[i].rank)
 			values[count++] = values[i];
 	}
-	qsort(values, count, sizeof(*values), compare_values);
+	qsort(values, count, sizeof(*values),
+	      unknown_first ? compare_unknown_first : compare_values);
 
-	size_t kept = 0;
-	for (size_t i = 0; i < count; i++) {
-		if (kept >= PM_MAX_SITE_VALUES &&
-		    values[kept - PM_MAX_SITE_VALUES].site == values[i].site)
-			pm_accumulate(cut_counts, values[i].count, 1);
-		else
-			values[kept++] = values[i];
+	size_t beyond = 0;
+	for (size_t i = 0, site_start = 0; i < count; i++) {
+		site_start = values[i].site == values[site_start].site ? site_start : i;
+		values[i].rank = (uint32_t)((i - site_start) / PM_MAX_SITE_VALUES);
+		beyond += values[i].rank > 0;
 	}
-	table->count = kept;
-	return count - kept;
+	if (beyond)
+		qsort(values, count, sizeof(*values), compare_layers);
+	table->count = count - beyond;
+	return beyond;
 }

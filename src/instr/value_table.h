@@ -23,6 +23,9 @@ void pm_rank_values(struct pm_value *values, size_t count, const uint16_t *sites
 struct pm_error *pm_value_table_add(struct pm_value_table **table, struct pm_arena *arena,
 				    const struct pm_value *value, uint64_t weight, bool *saturated);
 
-// Sorts by site, then hottest first, then by value, and keeps PM_MAX_SITE_VALUES of each site.
-// Returns how many values that leaves out, and adds their counts to *cut_counts.
-size_t pm_value_table_finish(struct pm_value_table *table, uint64_t *cut_counts);
+// Sorts by site, then hottest first, then by value, and keeps PM_MAX_SITE_VALUES of each site. The
+// others follow those in the table, in layers that would each fit a record, and have the number of
+// their layer as their rank. Returns how many they are.
+//
+// With `unknown_first`, unknown targets stay however cold they are, and so keep their ranks.
+size_t pm_value_table_finish(struct pm_value_table *table, bool unknown_first);

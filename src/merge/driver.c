@@ -20,6 +20,8 @@ static struct pm_error *detect_kind(const struct pm_ledger *ledger, pm_kind_set 
 {
 	bool is_open_question = kinds & (kinds - 1);
 	for (size_t i = 0; is_open_question && i < ledger->inputs.len; i++) {
+		if (ledger->inputs.at[i].status != PM_UNREAD || ledger->inputs.at[i].error)
+			continue;
 		struct pm_source source;
 		struct pm_error *error = pm_open_input(&ledger->inputs.at[i], &source);
 		if (error) { // it comes again when the input is read
@@ -74,8 +76,9 @@ static struct pm_error *fold_input(void *context, size_t item)
 {
 	struct driver *driver = context;
 	struct pm_input *input = input_in_turn(&driver->job, item);
-	if (input->error) { // it failed as it was listed
+	if (input->error) // it failed as it was listed
 		input->status = PM_SKIPPED;
+	if (input->status != PM_UNREAD) {
 		if (driver->options->progress)
 			tell_progress(driver, 0);
 		return NULL;
@@ -94,7 +97,7 @@ static struct pm_error *fold_input(void *context, size_t item)
 		return pm_error_in(input->path, error); // in every failure mode
 	}
 	if (error) {
-		input->status = PM_SKIPPED;
+		input->status = error->code == PM_BUSY ? PM_UNREAD : PM_SKIPPED;
 		input->error = error;
 	}
 	return NULL;
@@ -103,7 +106,8 @@ static struct pm_error *fold_input(void *context, size_t item)
 static struct pm_error *apply_failure_mode(const struct pm_merge_options *options,
 					   const struct pm_ledger *ledger)
 {
-	size_t inputs = ledger->inputs.len, skipped = pm_ledger_totals(ledger).inputs[PM_SKIPPED];
+	struct pm_ledger_totals totals = pm_ledger_totals(ledger);
+	size_t inputs = totals.all, skipped = totals.inputs[PM_SKIPPED];
 	if ((options->failure_mode == PM_FAIL_IF_ANY && skipped) ||
 	    (options->failure_mode == PM_FAIL_IF_ALL && skipped && skipped == inputs))
 		return pm_fail(PM_MALFORMED, "no profile can be merged");
@@ -136,6 +140,7 @@ static struct pm_error *run(struct driver *driver, struct pm_output *output)
 	PM_TRY(detect_kind(ledger, options->kinds, &driver->kind));
 	ledger->kind = driver->kind->name;
 	job->options = options->kind_options[driver->kind->id];
+	job->is_checkpoint = options->is_checkpoint;
 	job->fails_with_any_input = options->failure_mode == PM_FAIL_IF_ANY;
 
 	PM_TRY(pm_pool_create(choose_threads(options, ledger), &job->pool));

@@ -21,6 +21,7 @@ struct pm_merge_options {
 	uint64_t max_skipped;
 	double max_skipped_percent;
 	const char *function, *no_function;
+	bool is_checkpoint; // as in struct pm_merge_job
 	const void *kind_options[PM_KIND_COUNT];
 
 	// If not NULL, called after each input, by one thread at a time.

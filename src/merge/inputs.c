@@ -143,8 +143,8 @@ struct pm_error *pm_add_weighted_input(struct pm_input_list *list, const char *e
 	const char *home = getenv("HOME");
 	if (!home || !pm_str_starts(path, "~/"))
 		return pm_add_input(list, path.at, weight);
-	char *expanded;
-	if (asprintf(&expanded, "%s%s", home, path.at + 1) < 0)
+	char *expanded = pm_new_text("%s%s", home, path.at + 1);
+	if (!expanded)
 		return &pm_no_memory;
 	struct pm_error *error = pm_add_input(list, expanded, weight);
 	free(expanded);
@@ -212,7 +212,8 @@ struct pm_error *pm_input_list_finish(struct pm_input_list *list, struct pm_erro
 struct pm_error *pm_open_input(const struct pm_input *input, struct pm_source *source)
 {
 	if (!input->stream.at)
-		return pm_source_open(source, input->path);
+		return pm_source_open_finished(
+			source, input->stored_at ? input->stored_at : input->path, input->lease);
 	pm_source_from_memory(source, pm_buf_str(&input->stream));
 	return NULL;
 }
@@ -222,7 +223,7 @@ unsigned pm_default_threads(const struct pm_ledger *ledger)
 	enum { BYTES_PER_OPEN = 8 << 10, BYTES_PER_THREAD = 256 << 10 };
 	uint64_t work = 0;
 	PM_EACH(input, &ledger->inputs)
-		pm_accumulate(&work, input->size + BYTES_PER_OPEN, 1);
+		pm_accumulate(&work, input->size + BYTES_PER_OPEN, input->status == PM_UNREAD);
 	uint64_t useful = 1 + work / BYTES_PER_THREAD;
 	if (useful == 1)
 		return 1;

@@ -60,13 +60,16 @@ void pm_put_ledger_json(struct pm_buf *buf, const struct pm_ledger *ledger, cons
 		put_format(buf, ledger->format, ledger->version);
 
 	struct pm_ledger_totals totals = pm_ledger_totals(ledger);
-	pm_printf(buf, "},\n\"totals\": {\"inputs\": %zu", ledger->inputs.len);
+	pm_printf(buf, "},\n\"totals\": {\"inputs\": %zu", totals.all);
 	for (int status = 0; status < PM_STATUS_COUNT; status++)
 		pm_printf(buf, ", \"%s\": %zu", status_names[status], totals.inputs[status]);
 	pm_printf(buf, ", \"counts_left_out\": %" PRIu64 "},\n\"inputs\": [",
 		  totals.counts_left_out);
+	size_t listed = 0;
 	PM_EACH(input, &ledger->inputs) {
-		pm_put(buf, input == ledger->inputs.at ? "\n" : ",\n");
+		if (input->is_checkpoint)
+			continue;
+		pm_put(buf, listed++ ? ",\n" : "\n");
 		put_input(buf, input);
 	}
 	pm_put(buf, "\n],\n\"notices\": [");

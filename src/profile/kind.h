@@ -35,6 +35,8 @@ struct pm_merge_job {
 	// One bad input means that nothing is written, so a fold that fails may leave the sums
 	// spoilt.
 	bool fails_with_any_input;
+	// Only a later merge will read the output. It must lose nothing, whatever the options say.
+	bool is_checkpoint;
 };
 
 enum pm_show_format { PM_SHOW_TEXT, PM_SHOW_JSON, PM_SHOW_YAML };

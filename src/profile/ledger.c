@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-static void free_notice(struct pm_notice *notice)
+void pm_notice_free(struct pm_notice *notice)
 {
 	free((char *)notice->function);
 	free(notice->message);
@@ -26,7 +26,7 @@ struct pm_error *pm_notify(struct pm_ledger *ledger, struct pm_notice notice, co
 		pm_release(&ledger->lock);
 	}
 	if (error)
-		free_notice(&notice);
+		pm_notice_free(&notice);
 	return error;
 }
 
@@ -44,13 +44,25 @@ static int compare_notices(const void *left, const void *right)
 void pm_ledger_sort(struct pm_ledger *ledger)
 {
 	PM_SORT(&ledger->notices, compare_notices);
+	struct pm_notice *notices = ledger->notices.at;
+	size_t kept = 0;
+	for (size_t i = 0; i < ledger->notices.len; i++) {
+		if (kept && !notices[i].counts_left_out &&
+		    !compare_notices(&notices[kept - 1], &notices[i]))
+			pm_notice_free(&notices[i]);
+		else
+			notices[kept++] = notices[i];
+	}
+	ledger->notices.len = kept;
 }
 
 struct pm_ledger_totals pm_ledger_totals(const struct pm_ledger *ledger)
 {
 	struct pm_ledger_totals totals = {0};
-	PM_EACH(input, &ledger->inputs)
-		totals.inputs[input->status]++;
+	PM_EACH(input, &ledger->inputs) {
+		totals.all += !input->is_checkpoint;
+		totals.inputs[input->status] += !input->is_checkpoint;
+	}
 	PM_EACH(notice, &ledger->notices)
 		pm_accumulate(&totals.counts_left_out, notice->counts_left_out, 1);
 	return totals;
@@ -60,11 +72,12 @@ void pm_ledger_free(struct pm_ledger *ledger)
 {
 	PM_EACH(input, &ledger->inputs) {
 		free(input->path);
+		free(input->stored_at);
 		free(input->stream.at);
 		pm_error_free(input->error);
 	}
 	PM_EACH(notice, &ledger->notices)
-		free_notice(notice);
+		pm_notice_free(notice);
 	free(ledger->inputs.at);
 	free(ledger->notices.at);
 }

@@ -4,9 +4,10 @@
 
 #include "base/buf.h"
 #include "base/lock.h"
+#include "base/source.h"
 
 enum pm_status {
-	PM_UNREAD, // the merge stopped before it
+	PM_UNREAD, // the merge stopped before it, or it was still being written
 	PM_MERGED,
 	PM_EMPTY,
 	PM_SKIPPED, // nothing of it was merged; `error` says why
@@ -19,12 +20,29 @@ struct pm_input {
 	uint64_t size;
 	struct pm_buf stream; // all of a pipe, which can be read only once; else `at` is NULL
 
-	enum pm_status status;
+	char *stored_at;    // if it has been moved from `path`
+	uint8_t lease;	    // enum pm_lease
+	bool is_checkpoint; // it stands for other inputs of the ledger, so totals and reports omit
+			    // it
+
+	enum pm_status status;	// one that is set before a merge is left as it is
 	struct pm_error *error; // without the path
 	const char *format;	// NULL if it was not recognized
 	unsigned version;	// 0 if the format has none
 	const char *remark;	// on an input that was merged, for the report
 };
+
+// A copy that shares the path, and has nothing else to free.
+static inline struct pm_input pm_input_summary(const struct pm_input *input)
+{
+	return (struct pm_input){.path = input->path,
+				 .weight = input->weight,
+				 .size = input->size,
+				 .status = input->status,
+				 .format = input->format,
+				 .version = input->version,
+				 .remark = input->remark};
+}
 
 // A sort of notice. Only the first few of each are printed.
 struct pm_topic {
@@ -55,11 +73,14 @@ PM_PRINTF(3, 4)
 struct pm_error *pm_notify(struct pm_ledger *ledger, struct pm_notice notice, const char *format,
 			   ...);
 
-// Puts the notices into an order that does not depend on timing: by topic, input and function.
+void pm_notice_free(struct pm_notice *notice);
+
+// Puts the notices into an order that does not depend on timing: by topic, input and function. Of
+// several that are the same and leave no counts out, it keeps one.
 void pm_ledger_sort(struct pm_ledger *ledger);
 
 struct pm_ledger_totals {
-	size_t inputs[PM_STATUS_COUNT];
+	size_t all, inputs[PM_STATUS_COUNT];
 	uint64_t counts_left_out;
 };
 
