@@ -1,0 +1,177 @@
+// Reads a recording from start to end, and only then adds it to the counts.
+#include "perf/recording.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+struct reading {
+	struct pm_recording recording;
+	PM_VEC(struct pm_source *) files; // of a directory
+};
+
+static bool is_regular(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+struct pm_error *pm_recording_in_directory(const char *path, char **ret)
+{
+	char *first;
+	struct pm_source header;
+	*ret = NULL;
+	if (asprintf(&first, "%s/data.0", path) < 0)
+		return &pm_no_memory;
+	bool has_first = is_regular(first);
+	first[strlen(first) - strlen(".0")] = '\0';
+	if (has_first && is_regular(first)) {
+		// If it cannot be read, that shows when it is read as one of the folder's files.
+		pm_error_free(pm_source_open(&header, first));
+		*ret = pm_is_recording(header.head) ? first : NULL;
+		pm_source_close(&header);
+	}
+	if (!*ret)
+		free(first);
+	return NULL;
+}
+
+static struct pm_error *scan_file(struct reading *reading, const char *path)
+{
+	PM_TRY(PM_RESERVE(&reading->files, 1));
+	struct pm_source *source = malloc(sizeof(*source));
+	if (!source)
+		return &pm_no_memory;
+	reading->files.at[reading->files.len++] = source;
+	PM_TRY(pm_source_open(source, path));
+	return pm_scan_records(&reading->recording,
+			       &(struct pm_perf_part){source, 0, source->size});
+}
+
+// Each of perf's threads wrote bare records to a file of its own.
+static struct pm_error *scan_directory(struct reading *reading, const char *header_path)
+{
+	struct pm_error *error = NULL;
+	for (bool goes_on = true; goes_on && !error;) {
+		char *path;
+		if (asprintf(&path, "%s.%zu", header_path, reading->files.len) < 0)
+			return &pm_no_memory;
+		goes_on = is_regular(path);
+		if (goes_on)
+			error = pm_error_in(path, scan_file(reading, path));
+		else if (!reading->files.len)
+			error = pm_fail(PM_TRUNCATED,
+					PM_PERF_TRUNCATED ": it was made with --threads, and %s, "
+							  "which holds samples, is missing",
+					path);
+		free(path);
+	}
+	return error;
+}
+
+static struct pm_error *read_all(struct reading *reading, const char *path,
+				 const struct pm_source *source)
+{
+	struct pm_recording *recording = &reading->recording;
+	PM_TRY(pm_read_perf_header(recording, source));
+	PM_TRY(pm_scan_records(recording, &recording->data));
+	if (recording->is_directory)
+		PM_TRY(scan_directory(reading, path));
+	if (!recording->events.list.len)
+		return pm_fail(PM_MALFORMED, PM_PERF_MALFORMED ": it describes no event");
+	PM_TRY(pm_events_name(&recording->events, recording->descriptions));
+	PM_TRY(pm_identify_objects(recording));
+	PM_TRY(pm_spaces_index(&recording->spaces));
+	return pm_parallel(recording->pool, recording->parts.len, pm_count_samples, recording);
+}
+
+static struct pm_error *report_losses(const struct pm_recording *recording, uint64_t strays,
+				      struct pm_ledger *ledger, const struct pm_input *input)
+{
+	static const struct pm_topic cut_short = {"recording-cut-short", NULL, PM_WARN},
+				     lost = {"lost-samples", NULL, PM_WARN};
+	if (recording->shortfall)
+		PM_TRY(pm_notify(ledger, (struct pm_notice){&cut_short, input},
+				 "%s; the samples that it holds are counted",
+				 recording->shortfall->message));
+	// Newer versions of perf state the same loss both ways.
+	uint64_t count = PM_MAX(recording->lost_records, recording->lost_samples);
+	if (count)
+		PM_TRY(pm_notify(ledger, (struct pm_notice){&lost, input},
+				 "perf lost %" PRIu64 " sample%s while it recorded", count,
+				 PM_PLURAL(count)));
+	if (strays)
+		PM_TRY(pm_notify(ledger, (struct pm_notice){&lost, input, NULL, strays},
+				 "left out %" PRIu64
+				 " sample%s of events that it does not describe",
+				 strays, PM_PLURAL(strays)));
+	return NULL;
+}
+
+static struct pm_error *commit(const struct pm_recording *recording, struct pm_ledger *ledger,
+			       struct pm_input *input)
+{
+	struct pm_perf_counts *counts = recording->counts;
+	struct pm_error *error = NULL;
+	uint64_t strays = 0, entries = 0;
+	pm_acquire(&counts->lock);
+	for (unsigned i = 0; i < pm_pool_threads(recording->pool) && !error; i++) {
+		struct pm_perf_lane *lane = &recording->lanes[i];
+		strays += lane->strays;
+		entries += lane->samples.used + lane->branches.used;
+		error = pm_bins_absorb(&counts->samples, &lane->samples, input->weight)
+				?: pm_bins_absorb(&counts->branches, &lane->branches,
+						  input->weight);
+	}
+	pm_release(&counts->lock);
+	if (!entries) {
+		input->status = PM_EMPTY;
+		input->remark = "the recording has no samples";
+	}
+	return error ?: report_losses(recording, strays, ledger, input);
+}
+
+static void release(struct reading *reading)
+{
+	struct pm_recording *recording = &reading->recording;
+	PM_EACH(file, &reading->files) {
+		pm_source_close(*file);
+		free(*file);
+	}
+	free(reading->files.at);
+	for (unsigned i = 0; recording->lanes && i < pm_pool_threads(recording->pool); i++) {
+		free(recording->lanes[i].window.space.at);
+		free(recording->lanes[i].samples.at);
+		free(recording->lanes[i].branches.at);
+	}
+	free(recording->lanes);
+	free(recording->parts.at);
+	pm_error_free(recording->shortfall);
+	pm_events_free(&recording->events);
+	pm_spaces_free(&recording->spaces);
+	pm_set_free(&recording->paths);
+	pm_arena_free(&recording->arena);
+}
+
+struct pm_error *pm_perf_add(struct pm_perf_counts *counts, struct pm_pool *pool,
+			     struct pm_ledger *ledger, struct pm_input *input,
+			     const struct pm_source *source)
+{
+	struct reading reading = {
+		{counts, pool, pm_alloc_lines(pm_pool_threads(pool), sizeof(struct pm_perf_lane))}};
+	struct pm_error *error =
+		reading.recording.lanes ? read_all(&reading, input->path, source) : &pm_no_memory;
+	if (!error)
+		error = commit(&reading.recording, ledger, input);
+	release(&reading);
+	return error;
+}
+
+void pm_perf_counts_free(struct pm_perf_counts *counts)
+{
+	free(counts->samples.at);
+	free(counts->branches.at);
+	pm_set_free(&counts->objects);
+	pm_set_free(&counts->events);
+	pm_arena_free(&counts->arena);
+}
