@@ -30,17 +30,18 @@ endif()
 # Static where there is a choice: each shared library adds to every start, which is most of a
 # small merge.
 find_package(Threads REQUIRED)
-find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED)
-find_library(IBERTY_LIBRARY NAMES libiberty.a REQUIRED)
-find_library(YAJL_LIBRARY NAMES libyajl_s.a yajl REQUIRED)
+set(libraries Threads::Threads ${CMAKE_DL_LIBS})
+foreach(name bz2 deflate iberty yajl zstd)
+  find_library(LIBRARY_${name} NAMES lib${name}.a lib${name}_s.a ${name} REQUIRED)
+  list(PREPEND libraries ${LIBRARY_${name}})
+endforeach()
 
 # A file is part of the library by being in its folder.
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|base/simd_kernels\\.c)$")
 add_library(profmill_library STATIC ${library_sources})
 set_target_properties(profmill_library PROPERTIES OUTPUT_NAME profmill)
-target_link_libraries(profmill_library PUBLIC ${DEFLATE_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads)
-target_link_libraries(profmill_library PUBLIC ${YAJL_LIBRARY})
+target_link_libraries(profmill_library PUBLIC ${libraries})
 
 function(add_simd_variant name)
   add_library(simd_${name} OBJECT src/base/simd_kernels.c)

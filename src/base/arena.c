@@ -50,6 +50,15 @@ void *pm_arena_grow(struct pm_arena *arena, size_t size)
 	return chunk + 1;
 }
 
+struct pm_error *pm_arena_copy(struct pm_arena *arena, struct pm_str text, struct pm_str *ret)
+{
+	char *copy = pm_arena_alloc(arena, text.len + 1);
+	if (!copy)
+		return &pm_no_memory;
+	*ret = (struct pm_str){memcpy(copy, text.at, text.len), text.len};
+	return NULL;
+}
+
 void pm_arena_free(struct pm_arena *arena)
 {
 	for (struct pm_chunk *chunk = arena->chunks, *next; chunk; chunk = next) {

@@ -2,7 +2,8 @@
 // a time. A zeroed one is empty.
 #pragma once
 
-#include "base/bytes.h"
+#include "base/error.h"
+#include "base/str.h"
 
 #define PM_CACHE_LINE 64
 
@@ -28,6 +29,9 @@ static inline void *pm_arena_alloc(struct pm_arena *arena, size_t size)
 
 #define PM_ARENA_ARRAY(arena, type, count) \
 	((type *)pm_arena_alloc(arena, pm_mul_saturating(count, sizeof(type))))
+
+// The copy is followed by a NUL.
+struct pm_error *pm_arena_copy(struct pm_arena *arena, struct pm_str text, struct pm_str *ret);
 
 void pm_arena_free(struct pm_arena *arena);
 

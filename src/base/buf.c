@@ -98,8 +98,7 @@ void pm_put_hex(struct pm_buf *buf, struct pm_str bytes)
 	}
 }
 
-// The length of the well-formed multi-byte UTF-8 sequence that starts `str`, or 0.
-static size_t utf8_length(struct pm_str str)
+size_t pm_utf8_length(struct pm_str str)
 {
 	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
 	uint8_t lead = (uint8_t)str.at[0];
@@ -125,7 +124,7 @@ static bool is_plain_json(char c)
 static size_t put_json_special(struct pm_buf *buf, struct pm_str str)
 {
 	uint8_t c = (uint8_t)str.at[0];
-	size_t len = utf8_length(str);
+	size_t len = pm_utf8_length(str);
 	if (len)
 		pm_put_bytes(buf, str.at, len);
 	else if (c >= 0x80)

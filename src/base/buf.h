@@ -78,6 +78,9 @@ void pm_put_hex64(struct pm_buf *buf, uint64_t value);
 // Two digits a byte.
 void pm_put_hex(struct pm_buf *buf, struct pm_str bytes);
 
+// The length of the well-formed multi-byte UTF-8 sequence that starts `str`, or 0.
+size_t pm_utf8_length(struct pm_str str);
+
 // In quotes and escaped. A byte that is not part of valid UTF-8 becomes the text \xNN.
 void pm_put_json_string(struct pm_buf *buf, struct pm_str str);
 

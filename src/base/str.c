@@ -8,6 +8,20 @@ static unsigned digit_value(char c)
 	return c >= 'a' && c <= 'f' ? (unsigned)(c - 'a') + 10 : 16;
 }
 
+bool pm_parse_hex(struct pm_str str, uint64_t *ret)
+{
+	if (pm_str_starts(str, "0x"))
+		str = pm_str_from(str, 2);
+	*ret = 0;
+	for (size_t i = 0; i < str.len; i++) {
+		unsigned digit = digit_value(str.at[i]);
+		if (digit >= 16 || *ret >> 60)
+			return false;
+		*ret = *ret << 4 | digit;
+	}
+	return str.len > 0;
+}
+
 bool pm_parse_integer(struct pm_str str, uint64_t *ret)
 {
 	if (str.len < 2 || str.at[0] != '0')

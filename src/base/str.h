@@ -89,3 +89,6 @@ static inline bool pm_parse_decimal(struct pm_str str, uint64_t *ret)
 
 // Likewise, with LLVM's prefixes for other bases: 0x, 0b, 0o and a leading 0.
 bool pm_parse_integer(struct pm_str str, uint64_t *ret);
+
+// Likewise in hexadecimal, with or without 0x.
+bool pm_parse_hex(struct pm_str str, uint64_t *ret);

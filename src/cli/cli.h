@@ -17,6 +17,7 @@ int pm_run_command(const struct pm_invocation *invocation);
 int pm_collect_command(const struct pm_invocation *invocation);
 int pm_show_command(const struct pm_invocation *invocation);
 int pm_stats_command(const struct pm_invocation *invocation);
+int pm_lnt_command(const struct pm_invocation *invocation);
 int pm_merge_fdata_command(const struct pm_invocation *invocation);
 
 struct pm_merge_flags {

@@ -13,6 +13,7 @@ static const struct command {
 	{"collect", pm_collect_command, "Merge the profiles in a folder as they come"},
 	{"show", pm_show_command, "Print what a profile holds"},
 	{"stats", pm_stats_command, "Add up the compiler statistics of a build tree"},
+	{"lnt", pm_lnt_command, "Import a perf recording, as `lnt profile` does"},
 };
 
 struct pm_error *pm_save(const char *path, struct pm_buf *buf)

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "cli/instr_options.h"
+#include "cli/perf_options.h"
 #include "merge/inputs.h"
 
 #include <sys/stat.h>
@@ -52,7 +53,11 @@ static struct pm_error *show(const char *program, const struct show_flags *flags
 	if (strcmp(path, "-") != 0 && strcmp(path, flags->output) == 0)
 		return fail_same_file(program);
 	struct stat status;
-	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+	char *recording;
+	PM_TRY(pm_recording_in_directory(path, &recording));
+	bool is_recording = recording;
+	free(recording);
+	if (!is_recording && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
 		return pm_fail(PM_USAGE, "%s: Is a directory", path);
 
 	struct pm_input_list list;
@@ -73,9 +78,11 @@ int pm_show_command(const struct pm_invocation *invocation)
 {
 	struct show_flags flags = {.kinds = invocation->kinds, .output = "-"};
 	struct pm_instr_show_flags instr = {0};
+	struct pm_perf_kind_options perf = {0};
 	const struct pm_option_group groups[] = {
 		{"Options", table, &flags},
 		{"Instrumentation profiles", pm_instr_show_table, &instr},
+		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &perf.reading},
 		{0},
 	};
 	struct pm_command_line line = {.usage = "show [OPTION]... FILE",
@@ -86,7 +93,10 @@ int pm_show_command(const struct pm_invocation *invocation)
 	if (pm_start_command(invocation, &line, &status)) {
 		struct pm_ledger ledger = {0};
 		flags.kind_options[PM_KIND_INSTR] = pm_instr_show_options(&instr);
-		status = pm_conclude(show(invocation->program, &flags, &line.operands, &ledger));
+		flags.kind_options[PM_KIND_PERF] = &perf;
+		struct pm_error *error = show(invocation->program, &flags, &line.operands, &ledger);
+		pm_ledger_sort(&ledger);
+		status = pm_conclude_merge(&ledger, error);
 		pm_ledger_free(&ledger);
 	}
 	pm_command_line_free(&line);

@@ -1,5 +1,6 @@
 #include "merge/driver.h"
 
+#include "base/linux.h"
 #include "merge/inputs.h"
 
 #include <sys/resource.h>
@@ -120,11 +121,17 @@ static struct pm_error *apply_failure_mode(const struct pm_merge_options *option
 	return NULL;
 }
 
+static unsigned threads_for(const struct pm_kind *kind, const struct pm_ledger *ledger)
+{
+	return kind->reads_other_files ? PM_MIN(pm_usable_cpus(), PM_MAX_THREADS)
+				       : pm_default_threads(ledger);
+}
+
 // Each thread has an input open, and none may be skipped for want of a descriptor.
-static unsigned choose_threads(const struct pm_merge_options *options,
+static unsigned choose_threads(const struct pm_merge_options *options, const struct pm_kind *kind,
 			       const struct pm_ledger *ledger)
 {
-	uint64_t threads = options->threads ? options->threads : pm_default_threads(ledger);
+	uint64_t threads = options->threads ? options->threads : threads_for(kind, ledger);
 	struct rlimit files;
 	if (threads > 1 && getrlimit(RLIMIT_NOFILE, &files) == 0)
 		threads = PM_MIN(threads, files.rlim_cur / 4);
@@ -143,7 +150,7 @@ static struct pm_error *run(struct driver *driver, struct pm_output *output)
 	job->is_checkpoint = options->is_checkpoint;
 	job->fails_with_any_input = options->failure_mode == PM_FAIL_IF_ANY;
 
-	PM_TRY(pm_pool_create(choose_threads(options, ledger), &job->pool));
+	PM_TRY(pm_pool_create(choose_threads(options, driver->kind, ledger), &job->pool));
 	PM_TRY(driver->kind->create(job, &driver->state));
 	driver->progress.inputs = ledger->inputs.len;
 	PM_EACH(input, &ledger->inputs)
@@ -170,7 +177,7 @@ struct pm_error *pm_merge(const struct pm_merge_options *options, struct pm_ledg
 	return error;
 }
 
-struct pm_error *pm_show(const struct pm_ledger *ledger, pm_kind_set kinds,
+struct pm_error *pm_show(struct pm_ledger *ledger, pm_kind_set kinds,
 			 const struct pm_show_options *options,
 			 const void *const kind_options[PM_KIND_COUNT], struct pm_output *output)
 {
@@ -180,7 +187,8 @@ struct pm_error *pm_show(const struct pm_ledger *ledger, pm_kind_set kinds,
 	PM_TRY(detect_kind(ledger, kinds, &kind));
 	PM_TRY(pm_error_in(input->path, pm_open_input(input, &source)));
 
-	struct pm_show_job job = {.path = input->path,
+	struct pm_show_job job = {.ledger = ledger,
+				  .path = input->path,
 				  .source = &source,
 				  .common = options,
 				  .options = kind_options[kind->id]};
@@ -188,7 +196,7 @@ struct pm_error *pm_show(const struct pm_ledger *ledger, pm_kind_set kinds,
 					     : pm_fail(PM_TRUNCATED, "empty raw profile file");
 	error = pm_error_in(input->path, error);
 	if (!error)
-		error = pm_pool_create(pm_default_threads(ledger), &job.pool);
+		error = pm_pool_create(threads_for(kind, ledger), &job.pool);
 	if (!error)
 		error = kind->show(&job, output);
 	pm_pool_destroy(job.pool);

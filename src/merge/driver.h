@@ -40,6 +40,6 @@ struct pm_error *pm_merge(const struct pm_merge_options *options, struct pm_ledg
 			  struct pm_output *output);
 
 // Shows the ledger's only input, whose kind is one of `kinds`.
-struct pm_error *pm_show(const struct pm_ledger *ledger, pm_kind_set kinds,
+struct pm_error *pm_show(struct pm_ledger *ledger, pm_kind_set kinds,
 			 const struct pm_show_options *options,
 			 const void *const kind_options[PM_KIND_COUNT], struct pm_output *output);

@@ -2,14 +2,23 @@
 
 #include "base/lines.h"
 #include "bolt/bolt.h"
+#include "convert/perf_kind.h"
 #include "instr/instr.h"
 #include "stats/stats.h"
 
 // Probed in this order: those with a magic number first, then text, the least distinctive last.
+// clang-format off
 static const struct pm_format *const formats[] = {
-	&pm_format_raw,	  &pm_format_indexed,	 &pm_format_stats,
-	&pm_format_fdata, &pm_format_instr_text,
+	&pm_format_raw,
+	&pm_format_indexed,
+	&pm_format_perf_data,
+	&pm_format_lnt_v1,
+	&pm_format_lnt_v2,
+	&pm_format_stats,
+	&pm_format_fdata,
+	&pm_format_instr_text,
 };
+// clang-format on
 
 // Files that turn up among profiles, and are better named than called unrecognized.
 static const struct {

@@ -4,6 +4,7 @@
 #include "base/linux.h"
 #include "base/output.h"
 #include "merge/search.h"
+#include "perf/counts.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -50,13 +51,28 @@ static struct pm_error *append_stream(struct pm_input_list *list, const char *pa
 	return NULL;
 }
 
-static struct pm_error *append_found(struct pm_input_list *list, const FTSENT *entry,
+// A directory that is one recording is one input.
+static struct pm_error *append_recording(struct pm_input_list *list, FTS *walk, FTSENT *directory,
+					 uint64_t weight)
+{
+	char *header;
+	PM_TRY(pm_recording_in_directory(directory->fts_path, &header));
+	if (!header)
+		return NULL;
+	fts_set(walk, directory, FTS_SKIP);
+	struct pm_error *error = pm_append_input(list->ledger, header, weight, 0);
+	free(header);
+	return error;
+}
+
+static struct pm_error *append_found(struct pm_input_list *list, FTS *walk, FTSENT *entry,
 				     uint64_t weight)
 {
 	static const struct pm_topic passed_over = {"passed-over", NULL, PM_TELL};
 	struct pm_notice notice = {.topic = &passed_over};
 	switch (entry->fts_info) {
 	case FTS_D:
+		return append_recording(list, walk, entry, weight);
 	case FTS_DP:
 	case FTS_DC: // a link back up: those files are in the list already
 		return NULL;
@@ -103,8 +119,8 @@ static struct pm_error *append_directory(struct pm_input_list *list, const char 
 	if (!walk)
 		return pm_error_in(path, pm_fail_errno());
 	struct pm_error *error = NULL;
-	for (const FTSENT *entry; !error && (errno = 0, entry = fts_read(walk));)
-		error = append_found(list, entry, weight);
+	for (FTSENT *entry; !error && (errno = 0, entry = fts_read(walk));)
+		error = append_found(list, walk, entry, weight);
 	if (!error && errno)
 		error = pm_error_in(path, pm_fail_errno());
 	fts_close(walk);

@@ -52,6 +52,7 @@ struct pm_show_options {
 
 struct pm_show_job {
 	struct pm_pool *pool;
+	struct pm_ledger *ledger; // for notices; the file is its only input
 	const char *path;
 	const struct pm_source *source;
 	const struct pm_format *format;
@@ -75,6 +76,7 @@ struct pm_kind {
 	// Gets any text that no format recognizes, so that the error can name a line. May be NULL.
 	const struct pm_format *text_format;
 	bool reads_empty_files; // else a file of no bytes counts as empty, and is not folded
+	bool reads_other_files; // so the inputs' size says nothing of the work
 
 	// The job outlives the state. A state that is set is destroyed, also after an error.
 	struct pm_error *(*create)(const struct pm_merge_job *job, void **ret_state);
