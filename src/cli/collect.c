@@ -5,6 +5,7 @@
 #include "cli/instr_options.h"
 #include "collect/collector.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -123,9 +124,8 @@ static struct pm_error *make_spool(struct session *session)
 				    : pm_new_text("%s.spool-XXXXXX", session->flags.output);
 	if (!path)
 		return &pm_no_memory;
-	if (session->spool)
-		rmdir(path); // if it is empty
-	if (session->spool ? mkdir(path, 0700) == 0 : mkdtemp(path) != NULL)
+	if (session->spool ? (rmdir(path) == 0 || errno == ENOENT) && mkdir(path, 0700) == 0
+			   : mkdtemp(path) != NULL)
 		session->made_folder = realpath(path, NULL); // the programs may change directory
 	struct pm_error *error = session->made_folder ? NULL : pm_error_in(path, pm_fail_errno());
 	free(path);
