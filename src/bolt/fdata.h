@@ -39,7 +39,4 @@ int pm_compare_fdata_rows(const void *left, const void *right);
 struct pm_error *pm_fold_fdata(struct pm_bolt_profile *profile, struct pm_input *input,
 			       const struct pm_source *source);
 
-// Fills the profile's `functions`.
-struct pm_error *pm_finish_fdata(struct pm_bolt_profile *profile);
-
 struct pm_error *pm_write_fdata(struct pm_bolt_profile *profile, struct pm_output *output);

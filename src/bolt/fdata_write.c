@@ -32,29 +32,13 @@ int pm_compare_fdata_rows(const void *left, const void *right)
 			      pm_name_str(pm_name_in(b->key[PM_FDATA_TARGET])));
 }
 
-static struct pm_str text_of(const void *place)
-{
-	return pm_name_str(place);
-}
-
-struct pm_error *pm_finish_fdata(struct pm_bolt_profile *profile)
-{
-	PM_TRY(pm_bolt_select(profile, &profile->fdata, pm_put_place_name));
-	return pm_sort_texts(profile->functions.at, profile->functions.len, text_of);
-}
-
 // "TYPE NAME OFFSET ".
 static void put_location(struct pm_buf *buf, const struct pm_name *place, uint64_t offset)
 {
-	char *to = pm_buf_room(buf, place->len + 18);
-	if (!to)
-		return;
-	to = mempcpy(to, place->text, place->len);
-	*to++ = ' ';
-	for (int shift = (63 - __builtin_clzll(offset | 1)) & ~3; shift >= 0; shift -= 4)
-		*to++ = "0123456789abcdef"[offset >> shift & 15];
-	*to++ = ' ';
-	buf->len = (size_t)(to - buf->at);
+	pm_put_str(buf, pm_name_str(place));
+	pm_put_char(buf, ' ');
+	pm_put_short_hex(buf, offset, "0123456789abcdef");
+	pm_put_char(buf, ' ');
 }
 
 static void put_records(const void *context, const struct pm_name *place, const pm_row_list *rows,

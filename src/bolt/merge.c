@@ -1,7 +1,7 @@
-// The kind's part in a merge.
+// The kind's part in a merge. To show a profile is to merge it alone and print the result.
 #include "bolt/fdata.h"
-
-const struct pm_format pm_format_bolt_yaml = {"bolt-yaml", &pm_kind_bolt, NULL};
+#include "bolt/show.h"
+#include "bolt/yaml_profile.h"
 
 static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 {
@@ -16,8 +16,8 @@ static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 static struct pm_error *fold(void *state, struct pm_input *input, const struct pm_source *source,
 			     const struct pm_format *format)
 {
-	(void)format;
-	return pm_fold_fdata(state, input, source);
+	return (format == &pm_format_bolt_yaml ? pm_fold_yaml : pm_fold_fdata)(state, input,
+									       source);
 }
 
 // A file that lacks its no_lbr line is full of malformed records, but they are not the cause. So
@@ -36,9 +36,8 @@ static struct pm_error *check(void *state)
 	return error;
 }
 
-static struct pm_error *finish_and_write(void *state, struct pm_output *output)
+static struct pm_error *finish(struct pm_bolt_profile *profile)
 {
-	struct pm_bolt_profile *profile = state;
 	struct pm_ledger *ledger = profile->job->ledger;
 	if (profile->changed_input != UINT64_MAX)
 		return pm_fail(PM_MALFORMED,
@@ -46,9 +45,25 @@ static struct pm_error *finish_and_write(void *state, struct pm_output *output)
 			       "merge again when nothing is writing to it",
 			       ledger->inputs.at[profile->changed_input].path);
 	PM_TRY(pm_warn_of_traits(&profile->traits, ledger));
+	if (pm_bolt_is_yaml(profile)) {
+		ledger->format = pm_format_bolt_yaml.name;
+		ledger->version = 1;
+		return pm_finish_yaml(profile);
+	}
 	ledger->format = pm_format_fdata.name;
-	PM_TRY(pm_finish_fdata(profile));
-	return pm_write_fdata(profile, output);
+	return pm_bolt_select(profile, &profile->fdata, pm_put_place_name);
+}
+
+static struct pm_error *finish_and_write(void *state, struct pm_output *output)
+{
+	struct pm_bolt_profile *profile = state;
+	const struct pm_bolt_merge_options *options = profile->job->options;
+	PM_TRY(finish(profile));
+	if (options && options->listing != PM_LIST_NONE)
+		PM_TRY(pm_list_bolt_functions(profile, options->listing, options->list));
+	if (!pm_bolt_is_yaml(profile))
+		return pm_write_fdata(profile, output);
+	return options && options->omit_yaml ? NULL : pm_write_yaml(profile, output);
 }
 
 static void destroy(void *state)
@@ -58,8 +73,27 @@ static void destroy(void *state)
 
 static struct pm_error *show(const struct pm_show_job *job, struct pm_output *output)
 {
-	(void)output;
-	return pm_fail(PM_UNSUPPORTED, "%s: BOLT profiles cannot be shown", job->path);
+	if (job->common->format == PM_SHOW_YAML)
+		return pm_fail(PM_USAGE, "%s: BOLT profiles are shown as text or JSON", job->path);
+	struct pm_ledger ledger = {0};
+	struct pm_merge_job merge = {
+		.pool = job->pool, .ledger = &ledger, .fails_with_any_input = true};
+	struct pm_bolt_profile *profile = NULL;
+	struct pm_input input = {.path = strdup(job->path), .weight = 1};
+	struct pm_error *error = input.path ? PM_PUSH(&ledger.inputs, input) : &pm_no_memory;
+	if (error)
+		free(input.path);
+	else
+		error = pm_bolt_create(&merge, &profile);
+	if (!error)
+		error = pm_error_in(job->path,
+				    fold(profile, ledger.inputs.at, job->source, job->format)
+					    ?: finish(profile));
+	if (!error)
+		error = pm_print_bolt(profile, job->common, output);
+	pm_bolt_destroy(profile);
+	pm_ledger_free(&ledger);
+	return error;
 }
 
 const struct pm_kind pm_kind_bolt = {

@@ -11,7 +11,11 @@ struct pm_error *pm_bolt_create(const struct pm_merge_job *job, struct pm_bolt_p
 	if (!profile->lanes)
 		return &pm_no_memory;
 	PM_TRY(pm_tally_init(&profile->fdata, job->pool, sizeof(struct pm_row)));
-	return pm_tally_init(&profile->yaml, job->pool, sizeof(struct pm_marked_row));
+	PM_TRY(pm_tally_init(&profile->yaml, job->pool, sizeof(struct pm_marked_row)));
+	PM_TRY(pm_tally_init(&profile->probes, job->pool, sizeof(struct pm_marked_row)));
+	profile->guids = pm_tally_intern(&profile->probes, 0, pm_str("gs"));
+	profile->guid_hashes = pm_tally_intern(&profile->probes, 1, pm_str("hs"));
+	return profile->guids && profile->guid_hashes ? NULL : &pm_no_memory;
 }
 
 void pm_bolt_destroy(struct pm_bolt_profile *profile)
@@ -26,6 +30,7 @@ void pm_bolt_destroy(struct pm_bolt_profile *profile)
 	free(profile->functions.at);
 	pm_tally_free(&profile->fdata);
 	pm_tally_free(&profile->yaml);
+	pm_tally_free(&profile->probes);
 	pm_traits_free(&profile->traits);
 	free(profile);
 }

@@ -1,4 +1,5 @@
-// The sum of some BOLT profiles. fdata.h and yaml.h say what the rows of their tallies mean.
+// The sum of some BOLT profiles. fdata.h and yaml_profile.h say what the rows of their tallies
+// mean.
 #pragma once
 
 #include "bolt/bolt.h"
@@ -7,6 +8,11 @@
 
 struct pm_bolt_profile {
 	struct pm_tally fdata, yaml; // only one is of use in the end, since the formats do not mix
+	// pseudo_probe_desc of YAML. The keys are a GUID and its hash under the first name, and a
+	// hash under the second. `least` is a place in an input's list.
+	struct pm_tally probes;
+	struct pm_name *guids, *guid_hashes;
+
 	const struct pm_merge_job *job;
 	struct pm_traits traits;
 	struct pm_bolt_lane {
@@ -27,10 +33,22 @@ static inline bool pm_bolt_is_yaml(const struct pm_bolt_profile *profile)
 	return pm_trait_is(&profile->traits, PM_TRAIT_FORMAT, pm_format_bolt_yaml.name);
 }
 
-// Fills `functions` with the names that have rows and that the job's filter keeps, in no particular
-// order. Warns of those whose counts overflowed.
+// Fills `functions` with the names that have rows and that the job's filter keeps, sorted by
+// name. Warns of those whose counts overflowed.
 struct pm_error *pm_bolt_select(struct pm_bolt_profile *profile, const struct pm_tally *tally,
 				void (*put_name)(struct pm_buf *buf, struct pm_str name));
+
+// Without leading zeros. `digits` are the sixteen to use.
+static inline void pm_put_short_hex(struct pm_buf *buf, uint64_t value, const char *digits)
+{
+	char *to = pm_buf_room(buf, 16);
+	if (!to)
+		return;
+	size_t len = 16 - (size_t)__builtin_clzll(value | 1) / 4;
+	buf->len += len;
+	for (; len; value >>= 4)
+		to[--len] = digits[value & 15];
+}
 
 // Writes `functions` in parallel. `put` gets each with its rows, as pm_tally_sort() gives them.
 struct pm_bolt_writer {

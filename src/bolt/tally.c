@@ -140,13 +140,25 @@ void pm_tally_prefetch(const struct pm_tally *tally, const struct pm_name *name,
 		__builtin_prefetch((const void *)(table + at), 1);
 }
 
+static struct pm_str text_of(const void *name)
+{
+	return pm_name_str(name);
+}
+
 struct pm_error *pm_tally_list(const struct pm_tally *tally, pm_name_list *ret)
 {
 	for (unsigned i = 0; i < tally->lane_count; i++) {
 		PM_EACH(element, &tally->lanes[i].with_rows)
 			PM_TRY(PM_PUSH(ret, *element));
 	}
-	return NULL;
+	return pm_sort_texts(ret->at, ret->len, text_of);
+}
+
+struct pm_row *pm_tally_find(const struct pm_tally *tally, const struct pm_name *name,
+			     const uint64_t key[3])
+{
+	struct pm_rows *rows = pm_rows_of(name);
+	return row_at(pm_first_row(rows), *find_slot(rows, key, tally->width) - 1, tally->width);
 }
 
 struct pm_error *pm_tally_sort(const struct pm_tally *tally, const struct pm_name *name,

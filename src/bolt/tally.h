@@ -67,7 +67,7 @@ struct pm_error *pm_tally_add(struct pm_tally *tally, struct pm_name *name, cons
 
 // The rest is for when all adding is done.
 
-// Appends the names that have rows, in no particular order.
+// The names that have rows, sorted.
 struct pm_error *pm_tally_list(const struct pm_tally *tally, pm_name_list *ret);
 
 static inline struct pm_rows *pm_rows_of(const struct pm_name *name)
@@ -79,6 +79,10 @@ static inline void *pm_first_row(struct pm_rows *rows)
 {
 	return rows->slots + (size_t)rows->cap * PM_SLOTS_PER_ROW;
 }
+
+// The row with this key, which must be there.
+struct pm_row *pm_tally_find(const struct pm_tally *tally, const struct pm_name *name,
+			     const uint64_t key[3]);
 
 // A word of a key may be a name.
 static inline const struct pm_name *pm_name_in(uint64_t word)
