@@ -31,7 +31,7 @@ endif()
 # small merge.
 find_package(Threads REQUIRED)
 set(libraries Threads::Threads ${CMAKE_DL_LIBS})
-foreach(name bz2 deflate iberty yajl zstd)
+foreach(name bz2 deflate iberty yajl yaml zstd)
   find_library(LIBRARY_${name} NAMES lib${name}.a lib${name}_s.a ${name} REQUIRED)
   list(PREPEND libraries ${LIBRARY_${name}})
 endforeach()

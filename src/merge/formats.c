@@ -15,6 +15,7 @@ static const struct pm_format *const formats[] = {
 	&pm_format_lnt_v1,
 	&pm_format_lnt_v2,
 	&pm_format_stats,
+	&pm_format_bolt_yaml,
 	&pm_format_fdata,
 	&pm_format_instr_text,
 };

@@ -97,6 +97,17 @@ void pm_put_cutoffs(struct pm_buf *buf, uint64_t blocks, const struct pm_cutoff 
 	}
 }
 
+void pm_put_cutoffs_json(struct pm_buf *buf, const struct pm_cutoff *cutoffs, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		pm_printf(buf,
+			  "%s\n{\"per_million\": %" PRIu64 ", \"least_count\": %" PRIu64
+			  ", \"blocks\": %" PRIu64 "}",
+			  i ? "," : ", \"cutoffs\": [", cutoffs[i].share, cutoffs[i].least_count,
+			  cutoffs[i].blocks);
+	pm_put(buf, count ? "]" : "");
+}
+
 void pm_put_summary_json(struct pm_buf *buf, const struct pm_summary *summary,
 			 const struct pm_cutoff *cutoffs, size_t count)
 {
@@ -105,13 +116,8 @@ void pm_put_summary_json(struct pm_buf *buf, const struct pm_summary *summary,
 		  ", \"max_function_count\": %" PRIu64 ", \"max_internal_count\": %" PRIu64,
 		  summary->functions, summary->blocks, pm_summary_total(summary),
 		  summary->max_function_count, summary->max_internal_count);
-	for (size_t i = 0; i < count; i++)
-		pm_printf(buf,
-			  "%s\n{\"per_million\": %" PRIu64 ", \"least_count\": %" PRIu64
-			  ", \"blocks\": %" PRIu64 "}",
-			  i ? "," : ", \"cutoffs\": [", cutoffs[i].share, cutoffs[i].least_count,
-			  cutoffs[i].blocks);
-	pm_put(buf, count ? "]}" : "}");
+	pm_put_cutoffs_json(buf, cutoffs, count);
+	pm_put_char(buf, '}');
 }
 
 void pm_summary_free(struct pm_summary *summary)

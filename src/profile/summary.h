@@ -62,6 +62,9 @@ void pm_put_summary(struct pm_buf *buf, const struct pm_summary *summary);
 void pm_put_cutoffs(struct pm_buf *buf, uint64_t blocks, const struct pm_cutoff *cutoffs,
 		    size_t count);
 
+// A "cutoffs" key to follow others, if there are any.
+void pm_put_cutoffs_json(struct pm_buf *buf, const struct pm_cutoff *cutoffs, size_t count);
+
 // An object, with "cutoffs" only if there are any.
 void pm_put_summary_json(struct pm_buf *buf, const struct pm_summary *summary,
 			 const struct pm_cutoff *cutoffs, size_t count);
