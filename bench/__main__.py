@@ -83,9 +83,10 @@ def measure(row: Row, workloads: Path, turns: int) -> tuple[list[str], bool]:
         duration(theirs.seconds),
         duration(ours.seconds),
         f"{ratio:.1f}x{below}",
-        f"{row.floor:g} / {row.goal:g}" if row.floor and row.goal else "",
+        " / ".join(f"{target:g}" for target in (row.floor, row.goal) if target),
         f"{reading / ours.seconds:.0%}" if reading else "",
-        f"{ours.peak_megabytes:.0f} / {theirs.peak_megabytes:.0f}",
+        f"{ours.peak_megabytes:.0f} / {theirs.peak_megabytes:.0f}"
+        + " on disk" * bool(race.folders),
         "agree" if agree else "DIFFER",
     ], agree
 

@@ -2,6 +2,7 @@
 
 Such a module has `KIND`, the name that --report gives its kind of profile; `ROWS`, for the
 generated workloads; and `own_rows(folder)`, for a folder of the user's profiles of that kind.
+With a `KIND` of None, it has only the rows.
 """
 
 import subprocess
@@ -44,6 +45,8 @@ class Race:
     to_stdout: bool = False  # the result is what they print
     cold: bool = False  # drop the inputs from the page cache before each run
     max_open_files: int | None = None
+    # Where each side keeps files meanwhile. Their peak size is shown in place of memory.
+    folders: tuple[Path, Path] | None = None
 
 
 @dataclass(frozen=True)

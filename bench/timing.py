@@ -2,11 +2,12 @@
 
 import os
 import resource
+import shutil
 import statistics
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,6 +68,8 @@ def open_files_limit(limit: int | None) -> Iterator[None]:
 def run_once(command: Command, race: Race, result: Path) -> float:
     """Each run writes a new file, so that neither side pays for deleting an old one."""
     result.unlink(missing_ok=True)
+    for folder in race.folders or ():
+        shutil.rmtree(folder, ignore_errors=True)
     words = [str(word) for word in command]
     environment = dict(os.environ)
     log = result.with_name("messages")
@@ -88,11 +91,36 @@ def peak_megabytes(command: Command, race: Race, result: Path) -> float:
     return int(peak.read_text()) * 1024 / 1e6
 
 
+def size_of(folder: Path) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                size += os.stat(f"{parent}/{name}").st_size
+    return size
+
+
+def peak_disk_megabytes(command: Command, race: Race, result: Path, folder: Path) -> float:
+    peak = 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(run_once, command, race, result)
+        while not running.done():
+            start = time.perf_counter()
+            peak = max(peak, size_of(folder))
+            time.sleep(0.004 + 10 * (time.perf_counter() - start))
+        running.result()
+    return max(peak, size_of(folder)) / 1e6
+
+
 def run_race(race: Race, places: Places, turns: int) -> tuple[Figures, Figures]:
     """The sides take turns, so that a change in the machine's load hits both."""
     files = files_in(race.inputs)
     sides = ((race.ours, places.ours), (race.theirs, places.theirs))
-    peaks = [peak_megabytes(command, race, result) for command, result in sides]
+    if race.folders:
+        pairs = zip(sides, race.folders)
+        peaks = [peak_disk_megabytes(side[0], race, side[1], folder) for side, folder in pairs]
+    else:
+        peaks = [peak_megabytes(command, race, result) for command, result in sides]
     times: tuple[list[float], list[float]] = ([], [])
     for _ in range(turns):
         for (command, result), samples in zip(sides, times):
