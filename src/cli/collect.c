@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define SECONDS_PER_LOOK 0.02
+#define SECONDS_PER_LOOK 0.01
 #define GRACE_SECONDS 2.0 // for processes that outlive the command
 
 // Looking at a large folder, and rewriting the output, each take at most a tenth of the time.

@@ -8,19 +8,26 @@
 
 // A round reads and writes the whole state, so a batch should be several times as large, and
 // rounds that only time brings about should take a small share of it.
-enum { LEAST_BATCH_BYTES = 8 << 20, BATCH_PER_STATE = 8, REST_PER_ROUND = 20 };
+enum { LEAST_BATCH_BYTES = 8 << 20, BATCH_PER_STATE = 6, REST_PER_ROUND = 20 };
 #define LONGEST_WAIT_SECONDS 1.0
+
+static uint64_t state_size(const struct pm_collector *collector)
+{
+	struct stat status = {0};
+	char *path = pm_spool_path(&collector->spool, "state", 0);
+	if (path)
+		stat(path, &status);
+	free(path);
+	return (uint64_t)status.st_size;
+}
 
 static struct pm_error *add_state(const struct pm_collector *collector, struct pm_ledger *ledger)
 {
 	if (!collector->spool.generation)
 		return NULL;
-	struct stat status = {0};
 	char *path = pm_spool_path(&collector->spool, "state", 0);
-	if (path)
-		stat(path, &status);
 	struct pm_error *error =
-		path ? pm_append_input(ledger, path, 1, status.st_size) : &pm_no_memory;
+		path ? pm_append_input(ledger, path, 1, state_size(collector)) : &pm_no_memory;
 	free(path);
 	if (!error)
 		ledger->inputs.at[ledger->inputs.len - 1].is_checkpoint = !collector->had_state;
@@ -132,46 +139,58 @@ static struct pm_error *put_back_unmerged(struct pm_collector *collector,
 	return NULL;
 }
 
-static struct pm_error *merge_batch(struct pm_collector *collector, struct pm_ledger *round,
+static struct pm_error *delete_input(void *inputs, size_t item)
+{
+	const struct pm_input *input = (const struct pm_input *)inputs + item;
+	if (input->stored_at && (input->status == PM_MERGED || input->status == PM_EMPTY))
+		unlink(input->stored_at); // if not, settling the spool tries again, and reports it
+	return NULL;
+}
+
+// Deleting a large file takes longer than merging it, and much of that is waiting.
+static struct pm_error *delete_folded(const struct pm_ledger *round)
+{
+	enum { DELETING_THREADS = 4 };
+	struct pm_pool *pool;
+	PM_TRY(pm_pool_create(DELETING_THREADS, &pool));
+	pm_parallel(pool, round->inputs.len, delete_input, round->inputs.at);
+	pm_pool_destroy(pool);
+	return NULL;
+}
+
+// Its last `count` inputs are `files`. Committing the output makes it the state.
+static struct pm_error *write_state(struct pm_collector *collector, struct pm_ledger *round,
 				    const struct pm_spool_file *files, size_t count,
-				    bool is_backlog)
+				    struct pm_output *output)
 {
 	struct pm_merge_options options = PM_MERGE_DEFAULTS;
 	memcpy(options.kind_options, collector->options->kind_options,
 	       sizeof(options.kind_options));
 	options.kinds = collector->options->kinds;
+	options.threads = collector->options->threads;
 	options.failure_mode = PM_FAIL_NEVER;
 	options.is_checkpoint = true;
-	options.threads = is_backlog ? collector->options->threads : 1; // the writers need the rest
+	output->is_durable = true;
+	PM_TRY(pm_merge(&options, round, output));
+	PM_TRY(check_state(collector, round));
+	return put_back_unmerged(collector, round->inputs.at + round->inputs.len - count, files,
+				 count);
+}
 
+static struct pm_error *merge_batch(struct pm_collector *collector, struct pm_ledger *round,
+				    const struct pm_spool_file *files, size_t count,
+				    const char *path)
+{
 	struct pm_output output;
-	char *path = pm_spool_path(&collector->spool, "state", 1);
-	struct pm_error *error = path ? pm_output_open(&output, path) : &pm_no_memory;
-	if (!error) {
-		output.is_durable = true;
-		size_t first = round->inputs.len - count;
-		error = pm_merge(&options, round, &output);
-		if (!error)
-			error = check_state(collector, round);
-		if (!error)
-			error = put_back_unmerged(collector, round->inputs.at + first, files,
-						  count);
-		// A state with no counts would decide the kind, and empty files need none.
-		bool has_counts =
-			pm_ledger_totals(round).inputs[PM_MERGED] || collector->spool.generation;
-		if (error || has_counts)
-			error = pm_output_close(&output, error);
-		else
-			pm_output_discard(&output);
-		for (size_t i = first; !error && !has_counts && i < round->inputs.len; i++) {
-			if (round->inputs.at[i].status == PM_EMPTY)
-				unlink(round->inputs.at[i].stored_at);
-		}
-		if (!error)
-			error = remember(collector, round, first);
-	}
-	free(path);
-	return error;
+	PM_TRY(pm_output_open(&output, path));
+	struct pm_error *error = write_state(collector, round, files, count, &output);
+	// A state with no counts would decide the kind, and empty files need none.
+	if (!error && !collector->spool.generation && !pm_ledger_totals(round).inputs[PM_MERGED])
+		pm_output_discard(&output);
+	else
+		PM_TRY(pm_output_close(&output, error));
+	PM_TRY(delete_folded(round));
+	return remember(collector, round, round->inputs.len - count);
 }
 
 static struct pm_error *take_batch(struct pm_collector *collector, struct pm_ledger *round,
@@ -191,16 +210,19 @@ static struct pm_error *take_batch(struct pm_collector *collector, struct pm_led
 
 // Files that do not go with the others fail a merge as a whole, so they are found by halving.
 static struct pm_error *fold(struct pm_collector *collector, const struct pm_spool_file *files,
-			     size_t count, bool is_backlog)
+			     size_t count)
 {
 	struct pm_ledger round = {0};
 	size_t taken = 0;
-	struct pm_error *error = take_batch(collector, &round, files, count, &taken);
+	char *path = pm_spool_path(&collector->spool, "state", 1);
+	struct pm_error *error =
+		path ? take_batch(collector, &round, files, count, &taken) : &pm_no_memory;
 	if (!error && taken)
-		error = merge_batch(collector, &round, files, count, is_backlog);
+		error = merge_batch(collector, &round, files, count, path);
 	else if (!error) // as on a full disk
 		error = pm_fail(PM_SYSTEM, "%s",
 				round.inputs.at[round.inputs.len - 1].error->message);
+	free(path);
 	pm_ledger_free(&round);
 	struct pm_error *unsettled = pm_spool_settle(&collector->spool);
 	if (unsettled || !error || error->code != PM_INCOMPATIBLE) {
@@ -211,18 +233,8 @@ static struct pm_error *fold(struct pm_collector *collector, const struct pm_spo
 	pm_error_free(error);
 	if (count == 1)
 		return mark_seen(collector, files);
-	PM_TRY(fold(collector, files, count / 2, is_backlog));
-	return fold(collector, files + count / 2, count - count / 2, is_backlog);
-}
-
-static uint64_t batch_bytes(const struct pm_collector *collector)
-{
-	struct stat status = {0};
-	char *path = pm_spool_path(&collector->spool, "state", 0);
-	if (path)
-		stat(path, &status);
-	free(path);
-	return PM_MAX(LEAST_BATCH_BYTES, BATCH_PER_STATE * (uint64_t)status.st_size);
+	PM_TRY(fold(collector, files, count / 2));
+	return fold(collector, files + count / 2, count - count / 2);
 }
 
 struct pm_error *pm_collect(struct pm_collector *collector, bool last)
@@ -253,11 +265,12 @@ struct pm_error *pm_collect(struct pm_collector *collector, bool last)
 		collector->due = count ? start + LONGEST_WAIT_SECONDS +
 						 REST_PER_ROUND * collector->round_seconds
 				       : 0;
-	uint64_t enough = batch_bytes(collector);
-	if (!count || (!last && bytes < enough && start < collector->due))
+	bool is_enough =
+		bytes >= LEAST_BATCH_BYTES && bytes >= BATCH_PER_STATE * state_size(collector);
+	if (!count || (!last && !is_enough && start < collector->due))
 		return NULL;
 	collector->due = 0;
-	struct pm_error *error = fold(collector, files->at, count, last || bytes > 2 * enough);
+	struct pm_error *error = fold(collector, files->at, count);
 	collector->round_seconds = pm_seconds() - start;
 	return error;
 }
