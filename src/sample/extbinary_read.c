@@ -1,0 +1,426 @@
+// The sections from one name table to the next form a group; nearly every file has just one. Its
+// tables are read first. Its functions are then cut into runs along their table of offsets, and
+// threads read those side by side.
+#include "base/inflate.h"
+#include "sample/binary_read.h"
+
+#include <inttypes.h>
+
+enum { RUN_BYTES = 64 << 10 };
+
+// The memory for one section.
+struct holder {
+	struct pm_window window;
+	struct pm_inflater inflater;
+};
+
+struct run {
+	uint64_t start, end;
+};
+
+struct file {
+	struct pm_sample_input *input;
+	pm_sections sections;
+	struct holder for_names, for_metadata, for_functions, for_others;
+	bool has_contexts, has_vtables;
+
+	struct pm_name_list names;
+	PM_VEC(struct pm_frame) frames;
+	PM_VEC(size_t) context_starts; // in `frames`, and one past the last
+
+	struct pm_cursor metadata;
+	uint64_t metadata_flags;
+	PM_VEC(size_t) metadata_starts; // by name or context; 0 if it has none
+
+	const struct pm_section *functions; // the section at hand
+	struct pm_str inflated;		    // its content, if it is compressed
+	PM_VEC(struct run) runs;
+};
+
+struct pm_error *pm_read_sections(struct pm_sample_input *input, pm_sections *ret)
+{
+	const struct pm_source *source = input->source;
+	struct pm_decoder decoder = {
+		pm_cursor_over(source->head, 0, PM_LITTLE, PM_SAMPLE_TRUNCATED)};
+	decoder.cursor.code = PM_TRUNCATED;
+	uint64_t count;
+	PM_TRY(pm_decode_start(&decoder, input));
+	PM_TRY(pm_take64(&decoder.cursor, "header", &count));
+	uint64_t start = pm_cursor_offset(&decoder.cursor);
+	uint64_t end = pm_add_saturating(start, pm_mul_saturating(count, sizeof(*ret->at)));
+	if (end > source->size)
+		return pm_fail_cut_short(PM_SAMPLE_TRUNCATED, "header", end, source->size);
+	PM_TRY(PM_RESIZE(ret, count));
+	PM_TRY(pm_source_read(source, start, end - start, ret->at));
+	uint64_t total = 0;
+	PM_EACH(section, ret) {
+		end = PM_MAX(end, pm_add_saturating(section->offset, section->size));
+		total = pm_add_saturating(total, section->size);
+	}
+	if (end > source->size)
+		return pm_fail_cut_short(PM_SAMPLE_TRUNCATED, "sections", end, source->size);
+	return total > source->size
+		       ? pm_fail(PM_MALFORMED, PM_SAMPLE_MALFORMED ": its sections overlap")
+		       : NULL;
+}
+
+// In a compressed section, errors count bytes from the start of what it inflates to.
+static struct pm_error *load(const struct file *file, const struct pm_section *section,
+			     struct holder *holder, struct pm_decoder *ret)
+{
+	struct pm_str bytes;
+	pm_window_open(&holder->window, file->input->source);
+	PM_TRY(pm_window_view(&holder->window, section->offset, section->size, &bytes));
+	*ret = (struct pm_decoder){
+		pm_cursor_over(bytes, section->offset, PM_LITTLE, PM_SAMPLE_MALFORMED)};
+	if (!(section->flags & PM_SECTION_COMPRESSED))
+		return NULL;
+	uint64_t size = pm_decode(ret, "section size"), packed = pm_decode(ret, "section size");
+	PM_TRY(ret->error ?: pm_take_str(&ret->cursor, packed, "compressed section", &bytes));
+	PM_TRY(pm_sample_error_at("byte", section->offset,
+				  pm_inflate(&holder->inflater, bytes, size)));
+	ret->cursor = pm_cursor_over(pm_buf_str(&holder->inflater.bytes), 0, PM_LITTLE,
+				     PM_SAMPLE_MALFORMED " in a compressed section");
+	return NULL;
+}
+
+static struct pm_error *check_end(const struct pm_decoder *decoder)
+{
+	if (decoder->error || !pm_cursor_left(&decoder->cursor))
+		return decoder->error;
+	return pm_fail(PM_MALFORMED, "%s: a section goes on past its content at byte %" PRIu64,
+		       decoder->cursor.phrase, pm_cursor_offset(&decoder->cursor));
+}
+
+// How many names or contexts there are for a function to go by.
+static size_t key_count(const struct file *file)
+{
+	return file->has_contexts ? PM_MAX(file->context_starts.len, 1) - 1
+				  : file->names.listed.len;
+}
+
+static struct pm_error *read_contexts(struct file *file, struct pm_decoder *decoder)
+{
+	file->frames.len = file->context_starts.len = 0;
+	for (size_t count = pm_decode_count(decoder, "contexts"); count; count--) {
+		PM_TRY(PM_PUSH(&file->context_starts, file->frames.len));
+		size_t depth = pm_decode_count(decoder, "frames");
+		PM_TRY(decoder->error);
+		if (!depth || depth > PM_MAX_NESTING + 1)
+			return pm_sample_error_at(
+				"byte", pm_cursor_offset(&decoder->cursor),
+				depth ? pm_fail_context_depth()
+				      : pm_fail(PM_MALFORMED, "a context is empty"));
+		while (depth--) {
+			struct pm_frame frame;
+			PM_TRY(pm_decode_name(decoder, &file->names, &frame.name));
+			uint64_t place = pm_decode_place(decoder);
+			frame.place = depth ? place : 0;
+			PM_TRY(decoder->error ?: PM_PUSH(&file->frames, frame));
+		}
+	}
+	return decoder->error ?: PM_PUSH(&file->context_starts, file->frames.len);
+}
+
+// Metadata comes in the order of the callees, so the search starts after the last one found.
+static struct pm_body *find_callee(const struct pm_body *body, struct pm_body **next,
+				   uint64_t place, const struct pm_name *name)
+{
+	struct pm_bodies all = pm_callees(body), halves[] = {{*next, all.end}, {all.at, *next}};
+	for (size_t i = 0; i < PM_COUNT(halves); i++) {
+		PM_EACH_BODY(callee, halves[i]) {
+			if (callee->place == place && callee->name == name) {
+				*next = pm_body_after(callee);
+				return callee;
+			}
+		}
+	}
+	return NULL;
+}
+
+// Skips it if `body` is NULL.
+static struct pm_error *read_metadata(const struct file *file, struct pm_decoder *decoder,
+				      struct pm_body *body, size_t depth)
+{
+	uint64_t checksum = 0, attributes = 0;
+	if (depth > PM_MAX_NESTING)
+		return pm_fail(PM_UNSUPPORTED, "metadata is nested more than %d deep",
+			       PM_MAX_NESTING);
+	if (file->metadata_flags & PM_METADATA_CHECKSUMS)
+		checksum = pm_decode(decoder, "checksum");
+	if (file->metadata_flags & PM_METADATA_ATTRIBUTES)
+		attributes = pm_decode_small(decoder, "attributes");
+	if (body) {
+		body->checksum = checksum;
+		body->attributes = (uint32_t)attributes;
+	}
+	struct pm_body *next = body ? pm_callees(body).at : NULL;
+	for (size_t callees = file->has_contexts ? 0 : pm_decode_count(decoder, "callees"); callees;
+	     callees--) {
+		uint64_t place = pm_decode_place(decoder) & pm_sample_place_mask(file->input);
+		size_t index;
+		struct pm_name *name = NULL;
+		PM_TRY(pm_decode_index(decoder, file->names.listed.len, &index));
+		if (body)
+			PM_TRY(pm_name_at(&file->names, index, &name));
+		PM_TRY(read_metadata(file, decoder,
+				     body ? find_callee(body, &next, place, name) : NULL,
+				     depth + 1));
+	}
+	return decoder->error;
+}
+
+static struct pm_error *index_metadata(struct file *file, const struct pm_section *section)
+{
+	struct pm_decoder decoder;
+	PM_TRY(load(file, section, &file->for_metadata, &decoder));
+	file->metadata = decoder.cursor;
+	file->metadata_flags = section->flags;
+	pm_sample_note_traits(file->input,
+			      section->flags & PM_METADATA_CHECKSUMS ? PM_HAS_PROBES : 0);
+	PM_TRY(PM_RESIZE(&file->metadata_starts, key_count(file)));
+	memset(file->metadata_starts.at, 0, key_count(file) * sizeof(size_t));
+	while (pm_cursor_left(&decoder.cursor)) {
+		size_t key;
+		PM_TRY(pm_decode_index(&decoder, key_count(file), &key));
+		file->metadata_starts.at[key] = (size_t)(decoder.cursor.pos - file->metadata.pos);
+		PM_TRY(read_metadata(file, &decoder, NULL, 0));
+	}
+	return NULL;
+}
+
+static void read_summary_flags(struct file *file, uint64_t flags)
+{
+	file->has_contexts |= (flags & PM_SUMMARY_CONTEXTS) != 0;
+	file->has_vtables |= (flags & PM_SUMMARY_VTABLES) != 0;
+	pm_sample_note_traits(
+		file->input,
+		(flags & PM_SUMMARY_PARTIAL ? PM_IS_PARTIAL : 0) |
+			(flags & PM_SUMMARY_PREINLINED ? PM_IS_PREINLINED : 0) |
+			(flags & PM_SUMMARY_FLOW_SENSITIVE ? PM_IS_FLOW_SENSITIVE : 0));
+}
+
+static struct pm_error *read_symbols(struct pm_sample_input *input, const struct pm_cursor *cursor)
+{
+	size_t size = pm_cursor_left(cursor);
+	if (size && cursor->end[-1])
+		return pm_fail(PM_MALFORMED,
+			       "%s: the symbol list does not end in a NUL at byte %" PRIu64,
+			       cursor->phrase, cursor->end_offset);
+	pm_put_bytes(&input->symbols, cursor->pos, size);
+	return pm_buf_check(&input->symbols);
+}
+
+static struct pm_error *read_table(struct file *file, const struct pm_section *section)
+{
+	struct pm_decoder decoder;
+	switch (section->type) {
+	case PM_SECTION_SUMMARY:
+		read_summary_flags(file, section->flags);
+		PM_TRY(load(file, section, &file->for_others, &decoder));
+		return pm_decode_summary(&decoder, file->input) ?: check_end(&decoder);
+	case PM_SECTION_NAMES:
+		if (section->flags & PM_NAMES_UNIQUE_SUFFIXES)
+			pm_sample_note_traits(file->input, PM_HAS_UNIQUE_SUFFIXES);
+		PM_TRY(load(file, section, &file->for_names, &decoder));
+		return pm_decode_names(&decoder, section->flags, &file->names)
+			       ?: check_end(&decoder);
+	case PM_SECTION_CONTEXTS:
+		PM_TRY(load(file, section, &file->for_others, &decoder));
+		return read_contexts(file, &decoder) ?: check_end(&decoder);
+	case PM_SECTION_SYMBOLS:
+		PM_TRY(load(file, section, &file->for_others, &decoder));
+		return read_symbols(file->input, &decoder.cursor);
+	case PM_SECTION_METADATA:
+		return index_metadata(file, section);
+	case PM_SECTION_OFFSETS:
+	case PM_SECTION_FUNCTIONS:
+		return NULL;
+	default:
+		file->input->unknown_sections++;
+		return NULL;
+	}
+}
+
+static struct pm_error *read_function(const struct file *file, struct pm_body_decoder *bodies)
+{
+	uint64_t head = pm_decode(&bodies->decoder, "samples");
+	size_t key;
+	PM_TRY(pm_decode_index(&bodies->decoder, key_count(file), &key));
+	struct pm_context context = {0};
+	struct pm_name *name;
+	if (file->has_contexts) {
+		const size_t *range = &file->context_starts.at[key];
+		context = (struct pm_context){file->frames.at + range[0], range[1] - range[0]};
+		name = context.frames[context.depth - 1].name;
+	} else {
+		PM_TRY(pm_name_at(&file->names, key, &name));
+	}
+	struct pm_bodies function;
+	PM_TRY(pm_decode_function(bodies, name, head, &function));
+	if (key < file->metadata_starts.len && file->metadata_starts.at[key]) {
+		struct pm_decoder metadata = {file->metadata};
+		metadata.cursor.pos += file->metadata_starts.at[key];
+		PM_TRY(read_metadata(file, &metadata, function.at, 0));
+	}
+	return pm_sample_emit(file->input, context, function);
+}
+
+static struct pm_error *read_run(void *context, size_t number)
+{
+	const struct file *file = context;
+	struct run run = file->runs.at[number];
+	struct pm_str bytes;
+	uint64_t offset = run.start;
+	if (file->functions->flags & PM_SECTION_COMPRESSED) {
+		bytes = (struct pm_str){file->inflated.at + offset, run.end - run.start};
+	} else {
+		struct pm_window *window = &pm_sample_worker(file->input->profile)->window;
+		offset += file->functions->offset;
+		pm_window_open(window, file->input->source);
+		PM_TRY(pm_window_view(window, offset, run.end - run.start, &bytes));
+	}
+	struct pm_body_decoder bodies = pm_body_decoder(
+		file->input, pm_cursor_over(bytes, offset, PM_LITTLE, PM_SAMPLE_MALFORMED),
+		&file->names);
+	bodies.has_vtables = file->has_vtables;
+	while (pm_cursor_left(&bodies.decoder.cursor))
+		PM_TRY(read_function(file, &bodies));
+	return NULL;
+}
+
+// A name table may hold the symbol, its MD5, or the numeral of that.
+static bool may_be_wanted(const struct file *file, size_t key, struct pm_str wanted, uint64_t md5)
+{
+	if (file->has_contexts)
+		return wanted.at[0] == '[';
+	struct pm_listed_name name = file->names.listed.at[key];
+	struct pm_str text = {name.text, name.len_or_md5};
+	if (!name.text || pm_parse_md5_name(text, &name.len_or_md5))
+		return name.len_or_md5 == md5;
+	return pm_str_equal(text, wanted);
+}
+
+// Cuts the section where the first function of each share of its bytes starts. If only one function
+// is wanted, the other runs are left empty.
+static struct pm_error *plan_runs(struct file *file, struct pm_decoder *table, uint64_t size)
+{
+	enum { UNUSED, SKIPPED, WANTED };
+	const char *only = file->input->only;
+	struct pm_str wanted = pm_str(only ? only : "");
+	uint64_t md5 = 0;
+	if (only && !pm_parse_md5_name(wanted, &md5))
+		md5 = pm_md5(wanted);
+
+	// Until the ends are known, `end` says what to do with a run.
+	PM_TRY(PM_RESIZE(&file->runs, size / RUN_BYTES + 1));
+	PM_EACH(run, &file->runs)
+		*run = (struct run){size, UNUSED};
+	size_t count = pm_decode_count(table, "offset table");
+	file->runs.at[0] = (struct run){0, only && count ? SKIPPED : WANTED};
+	for (; count; count--) {
+		size_t key;
+		PM_TRY(pm_decode_index(table, key_count(file), &key));
+		uint64_t offset = pm_decode(table, "offset table");
+		if (!table->error && offset >= size)
+			return pm_fail(PM_MALFORMED,
+				       "%s: the offset before byte %" PRIu64
+				       " is past the functions",
+				       table->cursor.phrase, pm_cursor_offset(&table->cursor));
+		struct run *run = &file->runs.at[offset / RUN_BYTES];
+		run->start = PM_MIN(run->start, offset);
+		run->end =
+			PM_MAX(run->end,
+			       !only || may_be_wanted(file, key, wanted, md5) ? WANTED : SKIPPED);
+	}
+	PM_TRY(check_end(table));
+
+	size_t kept = file->runs.len;
+	for (size_t i = file->runs.len; i--;) {
+		struct run run = file->runs.at[i];
+		if (run.end == WANTED)
+			file->runs.at[--kept] = (struct run){run.start, size};
+		size = PM_MIN(size, run.start);
+	}
+	file->runs.len -= kept;
+	memmove(file->runs.at, file->runs.at + kept, file->runs.len * sizeof(*file->runs.at));
+	return NULL;
+}
+
+static struct pm_error *read_functions(struct file *file, const struct pm_section *section,
+				       const struct pm_section *offsets)
+{
+	struct pm_decoder decoder;
+	uint64_t size = section->size;
+	file->functions = section;
+	if (section->flags & PM_SECTION_COMPRESSED) {
+		PM_TRY(load(file, section, &file->for_functions, &decoder));
+		file->inflated = pm_buf_str(&file->for_functions.inflater.bytes);
+		size = file->inflated.len;
+	}
+	file->runs.len = 0;
+	PM_TRY(offsets ? load(file, offsets, &file->for_others, &decoder)
+				 ?: plan_runs(file, &decoder, size)
+		       : PM_PUSH(&file->runs, (struct run){0, size}));
+	return pm_parallel(file->input->profile->pool, file->runs.len, read_run, file);
+}
+
+static struct pm_error *read_group(struct file *file, const struct pm_section *start,
+				   const struct pm_section *end)
+{
+	file->metadata_starts.len = 0;
+	for (const struct pm_section *section = start; section < end; section++) {
+		if (section->size)
+			PM_TRY(read_table(file, section));
+	}
+	const struct pm_section *offsets = NULL;
+	for (const struct pm_section *section = start; section < end; section++) {
+		if (section->type == PM_SECTION_OFFSETS && section->size)
+			offsets = section;
+		if (section->type != PM_SECTION_FUNCTIONS)
+			continue;
+		if (section->size)
+			PM_TRY(read_functions(file, section, offsets));
+		offsets = NULL;
+	}
+	return NULL;
+}
+
+static struct pm_error *read_groups(struct file *file)
+{
+	PM_TRY(pm_read_sections(file->input, &file->sections));
+	const struct pm_section *start = file->sections.at;
+	PM_EACH(section, &file->sections) {
+		if (section->type == PM_SECTION_NAMES && section->size) {
+			PM_TRY(read_group(file, start, section));
+			start = section;
+		}
+	}
+	return read_group(file, start, file->sections.at + file->sections.len);
+}
+
+static void free_holder(struct holder *holder)
+{
+	free(holder->window.space.at);
+	pm_inflater_free(&holder->inflater);
+}
+
+struct pm_error *pm_read_sample_extbinary(struct pm_sample_input *input)
+{
+	// The name table is large, so its memory is kept for the thread's next input.
+	struct pm_window *kept = &pm_sample_worker(input->profile)->table_window;
+	struct file file = {.input = input, .names = {input->profile}, .for_names = {*kept}};
+	struct pm_error *error = read_groups(&file);
+	*kept = file.for_names.window;
+	pm_inflater_free(&file.for_names.inflater);
+	free_holder(&file.for_metadata);
+	free_holder(&file.for_functions);
+	free_holder(&file.for_others);
+	pm_name_list_free(&file.names);
+	free(file.sections.at);
+	free(file.frames.at);
+	free(file.context_starts.at);
+	free(file.metadata_starts.at);
+	free(file.runs.at);
+	return error;
+}
