@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 #include "cli/instr_options.h"
 #include "cli/perf_options.h"
+#include "cli/sample_options.h"
 #include "merge/inputs.h"
 #include "merge/ledger_json.h"
 
@@ -145,10 +146,13 @@ int pm_merge_command(const struct pm_invocation *invocation)
 	struct pm_merge_flags flags = {.options = PM_MERGE_DEFAULTS, .output = "-"};
 	struct pm_instr_merge_flags instr = {.options = PM_INSTR_MERGE_DEFAULTS};
 	struct pm_perf_kind_options perf = {0};
+	struct pm_sample_merge_options sample = PM_SAMPLE_MERGE_DEFAULTS;
 	const struct pm_option_group groups[] = {
 		{"Options", pm_merge_table, &flags},
 		{"Inputs and output", pm_run_table, &flags},
 		{"Instrumentation profiles", pm_instr_merge_table, &instr},
+		{"Sample profiles", pm_sample_merge_table, &sample},
+		{"Reading sample profiles", pm_sample_read_table, &sample.read},
 		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &perf.reading},
 		{0},
 	};
@@ -162,6 +166,7 @@ int pm_merge_command(const struct pm_invocation *invocation)
 	if (pm_start_command(invocation, &line, &status)) {
 		flags.options.kind_options[PM_KIND_INSTR] = pm_instr_merge_options(&instr);
 		flags.options.kind_options[PM_KIND_PERF] = &perf;
+		flags.options.kind_options[PM_KIND_SAMPLE] = &sample;
 		status = pm_run_merge(&flags, &line.operands);
 	}
 	pm_command_line_free(&line);

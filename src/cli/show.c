@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 #include "cli/instr_options.h"
 #include "cli/perf_options.h"
+#include "cli/sample_options.h"
 #include "merge/inputs.h"
 
 #include <sys/stat.h>
@@ -79,9 +80,12 @@ int pm_show_command(const struct pm_invocation *invocation)
 	struct show_flags flags = {.kinds = invocation->kinds, .output = "-"};
 	struct pm_instr_show_flags instr = {0};
 	struct pm_perf_kind_options perf = {0};
+	struct pm_sample_show_options sample = {.read = PM_SAMPLE_READ_DEFAULTS};
 	const struct pm_option_group groups[] = {
 		{"Options", table, &flags},
 		{"Instrumentation profiles", pm_instr_show_table, &instr},
+		{"Sample profiles", pm_sample_show_table, &sample},
+		{"Reading sample profiles", pm_sample_read_table, &sample.read},
 		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &perf.reading},
 		{0},
 	};
@@ -93,6 +97,7 @@ int pm_show_command(const struct pm_invocation *invocation)
 	if (pm_start_command(invocation, &line, &status)) {
 		struct pm_ledger ledger = {0};
 		flags.kind_options[PM_KIND_INSTR] = pm_instr_show_options(&instr);
+		flags.kind_options[PM_KIND_SAMPLE] = &sample;
 		flags.kind_options[PM_KIND_PERF] = &perf;
 		struct pm_error *error = show(invocation->program, &flags, &line.operands, &ledger);
 		pm_ledger_sort(&ledger);

@@ -4,6 +4,7 @@
 #include "bolt/bolt.h"
 #include "convert/perf_kind.h"
 #include "instr/instr.h"
+#include "sample/sample.h"
 #include "stats/stats.h"
 
 // Probed in this order: those with a magic number first, then text, the least distinctive last.
@@ -11,6 +12,10 @@
 static const struct pm_format *const formats[] = {
 	&pm_format_raw,
 	&pm_format_indexed,
+	&pm_format_sample_extbinary,
+	&pm_format_sample_binary,
+	&pm_format_sample_compact,
+	&pm_format_sample_gcc,
 	&pm_format_perf_data,
 	&pm_format_lnt_v1,
 	&pm_format_lnt_v2,
@@ -18,6 +23,7 @@ static const struct pm_format *const formats[] = {
 	&pm_format_bolt_yaml,
 	&pm_format_fdata,
 	&pm_format_instr_text,
+	&pm_format_sample_text,
 };
 // clang-format on
 
