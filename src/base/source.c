@@ -52,6 +52,7 @@ struct pm_error *pm_source_open(struct pm_source *source, const char *path)
 void pm_source_from_memory(struct pm_source *source, struct pm_str bytes)
 {
 	source->fd = -1;
+	source->unpacked = NULL;
 	source->size = bytes.len;
 	source->head = bytes;
 }
@@ -61,6 +62,8 @@ void pm_source_close(struct pm_source *source)
 	if (source->fd >= 0)
 		close(source->fd);
 	source->fd = -1;
+	free(source->unpacked);
+	source->unpacked = NULL;
 }
 
 struct pm_error *pm_source_read(const struct pm_source *source, uint64_t offset, size_t size,

@@ -5,7 +5,8 @@
 #include "base/buf.h"
 
 struct pm_source {
-	int fd; // -1 if `head` holds everything
+	int fd;		// -1 if the bytes are in memory
+	char *unpacked; // what `head` shows, if the file was compressed
 	uint64_t size;
 	struct pm_str head; // the first bytes, from which the format is told
 	char head_space[16 << 10];

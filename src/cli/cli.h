@@ -1,7 +1,7 @@
 // The commands, and what they share. This folder alone prints to standard error.
 #pragma once
 
-#include "cli/options.h"
+#include "cli/manual.h"
 #include "merge/driver.h"
 
 struct pm_invocation {
@@ -9,6 +9,7 @@ struct pm_invocation {
 	pm_kind_set kinds;	      // that this name stands for
 	const char *const *arguments; // after the command's name
 	size_t count;
+	const struct pm_manual *manual; // if not NULL, the command only describes itself
 };
 
 // Each returns the exit status.

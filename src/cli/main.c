@@ -3,11 +3,7 @@
 
 #include <signal.h>
 
-static const struct command {
-	const char *name;
-	int (*run)(const struct pm_invocation *invocation);
-	const char *about;
-} commands[] = {
+static const struct pm_command commands[] = {
 	{"merge", pm_merge_command, "Add profiles up, or convert one"},
 	{"run", pm_run_command, "Run a command, and merge its profiles as they come"},
 	{"collect", pm_collect_command, "Merge the profiles in a folder as they come"},
@@ -16,60 +12,44 @@ static const struct command {
 	{"lnt", pm_lnt_command, "Import a perf recording, as `lnt profile` does"},
 };
 
-struct pm_error *pm_save(const char *path, struct pm_buf *buf)
-{
-	struct pm_output output;
-	struct pm_error *error = pm_output_open(&output, path);
-	if (!error)
-		return pm_output_close(&output, pm_output_drain(&output, buf));
-	free(buf->at);
-	return error;
-}
-
-bool pm_start_command(const struct pm_invocation *invocation, struct pm_command_line *line,
-		      int *ret_status)
-{
-	struct pm_error *error = pm_parse_options(line, invocation->arguments, invocation->count);
-	if (!error && line->wants_help) {
-		struct pm_buf help = {0};
-		pm_put_help(&help, invocation->program, line);
-		error = pm_save("-", &help);
-	}
-	*ret_status = pm_conclude(error);
-	return !*ret_status && !line->wants_help;
-}
-
 static bool is_option(const char *argument, const char *name)
 {
 	return argument[0] == '-' && strcmp(argument + 1 + (argument[1] == '-'), name) == 0;
 }
 
-struct pm_error *pm_print_version(void)
+static const struct pm_command *find_command(const char *name)
 {
-	struct pm_buf text = {0};
-	// Callers look for the second line.
-	pm_put(&text, "profmill " PM_VERSION "\nCompatible with LLVM version 22.1.8\n");
-	return pm_save("-", &text);
+	for (size_t i = 0; i < PM_COUNT(commands); i++) {
+		if (strcmp(name, commands[i].name) == 0)
+			return &commands[i];
+	}
+	return NULL;
 }
 
-static struct pm_error *describe(const struct pm_invocation *invocation, const char *argument)
+// `help`, `help COMMAND`, or `help` with a form of the manual.
+static int help(struct pm_invocation invocation)
 {
-	if (is_option(argument, "version"))
-		return pm_print_version();
+	const struct pm_command *command =
+		invocation.count ? find_command(invocation.arguments[0]) : NULL;
+	if (command)
+		return command->run(&(struct pm_invocation){invocation.program, invocation.kinds,
+							    &(const char *){"--help"}, 1});
 	struct pm_buf text = {0};
-	if (is_option(argument, "help") || is_option(argument, "h") ||
-	    strcmp(argument, "help") == 0) {
-		pm_printf(&text, "USAGE: %s COMMAND [OPTION]... [FILE]...\n\nCommands:\n",
-			  invocation->program);
-		for (size_t i = 0; i < PM_COUNT(commands); i++)
-			pm_printf(&text, "  %-10s%s\n", commands[i].name, commands[i].about);
-		pm_printf(&text, "\n'%s COMMAND --help' lists a command's options.\n",
-			  invocation->program);
-	} else {
-		return pm_fail(PM_USAGE, "Unknown command '%s'. Run %s --help for usage.", argument,
-			       invocation->program);
+	if (invocation.count) {
+		struct pm_error *error =
+			pm_put_manual(&text, invocation.arguments[0], commands, PM_COUNT(commands));
+		return pm_conclude(error ? error : pm_save("-", &text));
 	}
-	return pm_save("-", &text);
+	pm_printf(&text, "USAGE: %s COMMAND [OPTION]... [FILE]...\n\nCommands:\n",
+		  invocation.program);
+	for (size_t i = 0; i < PM_COUNT(commands); i++)
+		pm_printf(&text, "  %-10s%s\n", commands[i].name, commands[i].about);
+	pm_printf(&text,
+		  "\n'%s help COMMAND' lists a command's options. 'help man' prints the manual "
+		  "page,\n"
+		  "and 'help bash', 'help zsh' or 'help fish' that shell's completions.\n",
+		  invocation.program);
+	return pm_conclude(pm_save("-", &text));
 }
 
 static int dispatch(struct pm_invocation invocation)
@@ -85,11 +65,15 @@ static int dispatch(struct pm_invocation invocation)
 					   invocation.program));
 	const char *name = *invocation.arguments++;
 	invocation.count--;
-	for (size_t i = 0; i < PM_COUNT(commands); i++) {
-		if (strcmp(name, commands[i].name) == 0)
-			return commands[i].run(&invocation);
-	}
-	return pm_conclude(describe(&invocation, name));
+	const struct pm_command *command = find_command(name);
+	if (command)
+		return command->run(&invocation);
+	if (is_option(name, "version"))
+		return pm_conclude(pm_print_version());
+	if (is_option(name, "help") || is_option(name, "h") || strcmp(name, "help") == 0)
+		return help(invocation);
+	return pm_conclude(pm_fail(PM_USAGE, "Unknown command '%s'. Run %s --help for usage.", name,
+				   invocation.program));
 }
 
 static void do_nothing(int signal)

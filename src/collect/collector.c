@@ -81,7 +81,8 @@ static struct pm_error *examine(struct pm_collector *collector, const struct pm_
 		return NULL;
 	struct pm_source source;
 	enum pm_lease lease = collector->may_delete ? PM_LEASE_REQUIRED : PM_LEASE_IF_POSSIBLE;
-	struct pm_error *error = pm_source_open_finished(&source, file->path, lease);
+	struct pm_error *error =
+		pm_open_input(&(struct pm_input){.path = file->path, .lease = lease}, &source);
 	bool is_busy = error && error->code == PM_BUSY;
 	if (!error) {
 		*ret_ready = collector->may_delete && !file->is_link &&

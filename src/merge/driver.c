@@ -42,7 +42,7 @@ static struct pm_error *detect_kind(const struct pm_ledger *ledger, pm_kind_set 
 static struct pm_error *fold_source(const struct driver *driver, struct pm_input *input,
 				    const struct pm_source *source)
 {
-	input->size = source->size;
+	input->size = source->unpacked ? input->size : source->size;
 	input->status = source->size ? PM_MERGED : PM_EMPTY;
 	if (!source->size && !driver->kind->reads_empty_files) {
 		input->remark = "the file has no bytes; its process may have been killed";

@@ -32,14 +32,18 @@ static const struct {
 	const char *magic, *what;
 } strangers[] = {
 	{"\x81rforpm\xff", "it is a raw MemProf profile, which is not read"},
-	{"\x7f"
-	 "ELF",
-	 "it is an ELF file"},
-	{"\x1f\x8b", "it is compressed with gzip"},
-	{"\x28\xb5\x2f\xfd", "it is compressed with zstd"},
+	{"\177ELF", "it is an ELF file"},
+	{"\x1f\x8b", "it is compressed twice"},
+	{"BZh9", "it is compressed with bzip2; gzip and zstd are read"},
+	{"\3757zXZ", "it is compressed with xz; gzip and zstd are read"},
 	{"PK\3\4", "it is a zip archive"},
 	{"version https://git-lfs", "it is a Git LFS pointer"},
 };
+
+const struct pm_format *pm_format_at(size_t index)
+{
+	return index < PM_COUNT(formats) ? formats[index] : NULL;
+}
 
 const struct pm_kind *pm_kind_of(enum pm_kind_id id)
 {

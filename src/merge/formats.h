@@ -8,6 +8,9 @@ typedef unsigned pm_kind_set;
 #define PM_KIND_BIT(id) (1U << (id))
 #define PM_ALL_KINDS (PM_KIND_BIT(PM_KIND_COUNT) - 1)
 
+// Walks the table; NULL after its end.
+const struct pm_format *pm_format_at(size_t index);
+
 // NULL if this build has no such kind.
 const struct pm_kind *pm_kind_of(enum pm_kind_id id);
 

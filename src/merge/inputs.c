@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "base/linux.h"
 #include "base/output.h"
+#include "base/unpack.h"
 #include "merge/search.h"
 #include "perf/counts.h"
 
@@ -227,11 +228,15 @@ struct pm_error *pm_input_list_finish(struct pm_input_list *list, struct pm_erro
 
 struct pm_error *pm_open_input(const struct pm_input *input, struct pm_source *source)
 {
-	if (!input->stream.at)
-		return pm_source_open_finished(
-			source, input->stored_at ? input->stored_at : input->path, input->lease);
-	pm_source_from_memory(source, pm_buf_str(&input->stream));
-	return NULL;
+	if (input->stream.at)
+		pm_source_from_memory(source, pm_buf_str(&input->stream));
+	else
+		PM_TRY(pm_source_open_finished(
+			source, input->stored_at ? input->stored_at : input->path, input->lease));
+	struct pm_error *error = pm_source_unpack(source);
+	if (error)
+		pm_source_close(source);
+	return error;
 }
 
 unsigned pm_default_threads(const struct pm_ledger *ledger)

@@ -46,7 +46,8 @@ struct pm_error *pm_add_listed_inputs(struct pm_input_list *list, const char *pa
 // Must follow the others in any case. Returns `error`, or else its own about the list as a whole.
 struct pm_error *pm_input_list_finish(struct pm_input_list *list, struct pm_error *error);
 
-// The source must be closed unless there is an error, which leaves out the path.
+// A compressed file is unpacked. The source must be closed unless there is an error, which leaves
+// out the path.
 struct pm_error *pm_open_input(const struct pm_input *input, struct pm_source *source);
 
 // One thread for so little that starting another would take longer; else all that there are.

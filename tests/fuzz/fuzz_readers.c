@@ -1,0 +1,80 @@
+// One libFuzzer target for every reader. PROFMILL_FUZZ_FORMAT picks an entry of the table of
+// formats, as KIND/FORMAT; without it, the entries are listed. Each input goes through the commands
+// themselves, so the writers get whatever a reader lets through.
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const struct pm_format *format;
+static int file;
+static char path[32];
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	(void)argc, (void)argv;
+	const char *wanted = getenv("PROFMILL_FUZZ_FORMAT");
+	for (size_t i = 0; (format = pm_format_at(i)); i++) {
+		char name[64];
+		snprintf(name, sizeof(name), "%s/%s", format->kind->name, format->name);
+		if (!wanted)
+			puts(name);
+		else if (strcmp(name, wanted) == 0)
+			break;
+	}
+	if (!format)
+		exit(wanted != NULL);
+	file = memfd_create("input", 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
+	return 0;
+}
+
+// `line` is a command's options, with single blanks between them.
+static int run(int (*command)(const struct pm_invocation *), const char *line, size_t copies)
+{
+	char words[200];
+	const char *arguments[32] = {"-o=/dev/null", path, path};
+	size_t count = 1 + copies;
+	snprintf(words, sizeof(words), "%s", line);
+	for (char *word = strtok(words, " "); word; word = strtok(NULL, " "))
+		arguments[count++] = word;
+	return command(
+		&(struct pm_invocation){"fuzz", PM_KIND_BIT(format->kind->id), arguments, count});
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const char *const more_merges[PM_KIND_COUNT][4] = {
+		[PM_KIND_INSTR] = {"--text", "--sparse --for=clang-14"},
+		[PM_KIND_SAMPLE] =
+			{"--text --convert-sample-profile-layout=nest --sample-merge-cold-context",
+			 "--gcc --convert-sample-profile-layout=flat",
+			 "--use-md5 --compress-all-sections"},
+	};
+	static const char *const shows[PM_KIND_COUNT] = {
+		[PM_KIND_INSTR] =
+			"--all-functions --counts --ic-targets --show-vtables --memop-sizes "
+			"--detailed-summary --temporal-profile-traces --topn=2 --demangle",
+		[PM_KIND_SAMPLE] = "--hot-func-list --detailed-summary",
+	};
+	if (pm_recognize((struct pm_str){(const char *)data, size}, PM_ALL_KINDS) != format)
+		return -1;
+	if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) != (ssize_t)size)
+		abort();
+
+	enum pm_kind_id kind = format->kind->id;
+	bool is_valid = run(pm_merge_command, "-j=1", 2) == 0;
+	run(pm_show_command, shows[kind] ? shows[kind] : "", 1);
+	if (!is_valid) {
+		run(pm_merge_command, "-j=1 --failure-mode=warn", 1);
+		return 0;
+	}
+	run(pm_show_command, "--json", 1);
+	for (const char *const *options = more_merges[kind]; *options; options++)
+		run(pm_merge_command, *options, 1);
+	return 0;
+}
