@@ -36,13 +36,9 @@ static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 	merge->job = job;
 	merge->options = job->options ? job->options : &defaults;
 	PM_TRY(pm_stats_reader_init(&merge->reader, job->pool));
-	if (merge->options->top_key) {
-		const struct pm_name *key =
-			pm_stat_key(&merge->reader.keys, pm_str(merge->options->top_key));
-		if (!key)
-			return &pm_no_memory;
-		merge->top_key = pm_stat_key_number(key);
-	}
+	if (merge->options->top_key)
+		PM_TRY(pm_number_key(&merge->reader.keys, pm_str(merge->options->top_key),
+				     &merge->top_key));
 	return pm_stat_sums_init(&merge->sums, merge->options->suite, pm_pool_threads(job->pool));
 }
 

@@ -29,7 +29,7 @@ static struct pm_error *sum_of(struct writer *writer, struct pm_str name, const 
 	static const pm_stat_list nothing = {0};
 	const struct pm_test *test = pm_suite_find(writer->suite, name);
 	*ret = &nothing;
-	if (test && writer->sums->scopes[test->scope])
+	if (test && writer->sums->scopes[test->scope].count)
 		return pm_stat_sum_of(writer->sums, writer->keys, test->scope, ret);
 	// lit lists the parts of a microbenchmark as TEST:PART, and gives its statistics to TEST.
 	if (!test && strstr(name.at, ".test:"))

@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "base/text_parts.h"
 #include "stats/scan.h"
+#include "stats/tally.h"
 
 #define MALFORMED "malformed statistics"
 #define REPORT_RULE "===-----"
@@ -62,10 +63,7 @@ static struct pm_error *on_event(void *context, const struct pm_json_event *even
 	if (!pm_parse_stat(event->text, &stat))
 		return pm_fail(PM_UNSUPPORTED, "the value of \"%.*s\" is beyond the limit of 10^24",
 			       PM_STR_ARG(key));
-	const struct pm_name *name = pm_stat_key(&file->reader->keys, key);
-	if (!name)
-		return &pm_no_memory;
-	stat.key = pm_stat_key_number(name);
+	PM_TRY(pm_number_key(&file->reader->keys, key, &stat.key));
 	return PM_PUSH(&lane->members, stat);
 }
 

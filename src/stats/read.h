@@ -3,7 +3,7 @@
 
 #include "base/pool.h"
 #include "base/source.h"
-#include "stats/tally.h"
+#include "stats/keys.h"
 
 struct pm_stats_reader {
 	struct pm_pool *pool;

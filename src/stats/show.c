@@ -1,20 +1,21 @@
 #include "stats/print.h"
 #include "stats/read.h"
+#include "stats/tally.h"
 
 struct show {
 	struct pm_stats_reader reader;
 	struct pm_stat_tally tally;
-	pm_stat_list list;
+	struct pm_ranked_stats ranked;
 };
 
 static void keep_matches(struct show *show, const char *text)
 {
 	size_t kept = 0;
-	PM_EACH(stat, &show->list) {
+	PM_EACH(stat, &show->ranked.list) {
 		if (strstr(show->reader.keys.sorted.at[stat->key].text.at, text))
-			show->list.at[kept++] = *stat;
+			show->ranked.list.at[kept++] = *stat;
 	}
-	show->list.len = kept;
+	show->ranked.list.len = kept;
 }
 
 static struct pm_error *run(struct show *show, const struct pm_show_job *job,
@@ -31,14 +32,15 @@ static struct pm_error *run(struct show *show, const struct pm_show_job *job,
 	PM_TRY(pm_error_in(job->path, pm_read_stats(&show->reader, job->source, &members)));
 	PM_TRY(pm_stat_tally_add(&show->tally, members->at, members->len));
 	PM_TRY(pm_stat_keys_finish(&show->reader.keys, NULL));
-	PM_TRY(pm_stat_tally_sort(&show->tally, &show->reader.keys, &show->list));
+	PM_TRY(pm_rank_stats(&show->reader.keys, show->tally.sums.at, show->tally.sums.len,
+			     &show->ranked));
 	if (options->function && !options->all_functions)
 		keep_matches(show, options->function);
 	if (options->topn)
-		pm_keep_largest_stats(&show->list, options->topn);
+		pm_keep_largest_stats(&show->ranked.list, options->topn);
 
 	struct pm_buf text = {0};
-	pm_put_stats(&text, &show->reader.keys, &show->list,
+	pm_put_stats(&text, &show->reader.keys, &show->ranked.list,
 		     options->format == PM_SHOW_JSON ? PM_STATS_JSON : PM_STATS_TABLE);
 	return pm_output_drain(output, &text);
 }
@@ -49,6 +51,6 @@ struct pm_error *pm_stats_show(const struct pm_show_job *job, struct pm_output *
 	struct pm_error *error = run(&show, job, output);
 	pm_stats_reader_free(&show.reader);
 	pm_stat_tally_free(&show.tally);
-	free(show.list.at);
+	pm_ranked_stats_free(&show.ranked);
 	return error;
 }

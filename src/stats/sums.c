@@ -1,45 +1,50 @@
 #include "stats/sums.h"
 
-struct pm_partial_sum {
-	struct pm_partial_sum *next;
-	const struct pm_stat *terms;
-	size_t count;
-};
-
 struct pm_sums_lane {
-	_Alignas(PM_CACHE_LINE) struct pm_stat_tally tally;
+	_Alignas(PM_CACHE_LINE) struct pm_stat_tally tally, joined;
 	pm_scope_list run, next; // the scopes of the tally, and of the file at hand
 	struct pm_buf scratch;
-	struct pm_arena arena;
-	pm_stat_list sorted;
+	struct pm_ranked_stats ranked;
 };
 
 struct pm_error *pm_stat_sums_init(struct pm_stat_sums *sums, const struct pm_suite *suite,
 				   unsigned threads)
 {
-	*sums = (struct pm_stat_sums){suite, threads};
+	*sums = (struct pm_stat_sums){suite, threads,
+				      .scope_count = suite ? suite->scope_count : 1};
 	sums->lanes = pm_alloc_lines(threads, sizeof(*sums->lanes));
-	sums->scopes = calloc(suite ? suite->scope_count + 1 : 1, sizeof(*sums->scopes));
+	sums->scopes = calloc(sums->scope_count, sizeof(*sums->scopes));
 	return sums->lanes && sums->scopes ? NULL : &pm_no_memory;
+}
+
+// Scopes are many, so each keeps a bare list, and the thread lends it an index.
+static struct pm_error *add_to_scope(struct pm_sums_lane *lane, struct pm_scope_sum *scope)
+{
+	const pm_stat_list *sums = &lane->tally.sums;
+	if (scope->count) {
+		lane->joined.sums.len = 0;
+		PM_TRY(pm_stat_tally_add(&lane->joined, scope->sums, scope->count));
+		PM_TRY(pm_stat_tally_add(&lane->joined, sums->at, sums->len));
+		sums = &lane->joined.sums;
+	}
+	struct pm_stat *room = reallocarray(scope->sums, sums->len, sizeof(*room));
+	if (!room)
+		return &pm_no_memory;
+	scope->sums = memcpy(room, sums->at, sums->len * sizeof(*room));
+	scope->count = sums->len;
+	return NULL;
 }
 
 static struct pm_error *end_run(struct pm_stat_sums *sums, struct pm_sums_lane *lane)
 {
-	size_t count = lane->tally.sums.len;
-	if (!count)
-		return NULL;
-	struct pm_stat *terms = PM_ARENA_ARRAY(&lane->arena, struct pm_stat, count);
-	if (!terms)
-		return &pm_no_memory;
-	memcpy(terms, lane->tally.sums.at, count * sizeof(*terms));
-	lane->tally.sums.len = 0;
-	PM_EACH(scope, &lane->run) {
-		struct pm_partial_sum *partial = pm_arena_alloc(&lane->arena, sizeof(*partial));
-		if (!partial)
-			return &pm_no_memory;
-		*partial = (struct pm_partial_sum){NULL, terms, count};
-		partial->next = atomic_exchange(&sums->scopes[*scope], partial);
+	for (size_t i = 0; lane->tally.sums.len && i < lane->run.len; i++) {
+		struct pm_scope_sum *scope = &sums->scopes[lane->run.at[i]];
+		pm_acquire(&scope->lock);
+		struct pm_error *error = add_to_scope(lane, scope);
+		pm_release(&scope->lock);
+		PM_TRY(error);
 	}
+	lane->tally.sums.len = 0;
 	return NULL;
 }
 
@@ -78,12 +83,9 @@ struct pm_error *pm_stat_sum_of(struct pm_stat_sums *sums, const struct pm_stat_
 				uint32_t scope, const pm_stat_list **ret)
 {
 	struct pm_sums_lane *lane = &sums->lanes[pm_worker()];
-	*ret = &lane->sorted;
-	lane->tally.sums.len = 0;
-	for (const struct pm_partial_sum *partial = sums->scopes[scope]; partial;
-	     partial = partial->next)
-		PM_TRY(pm_stat_tally_add(&lane->tally, partial->terms, partial->count));
-	return pm_stat_tally_sort(&lane->tally, keys, &lane->sorted);
+	*ret = &lane->ranked.list;
+	return pm_rank_stats(keys, sums->scopes[scope].sums, sums->scopes[scope].count,
+			     &lane->ranked);
 }
 
 void pm_stat_sums_free(struct pm_stat_sums *sums)
@@ -94,9 +96,11 @@ void pm_stat_sums_free(struct pm_stat_sums *sums)
 		free(lane->run.at);
 		free(lane->next.at);
 		free(lane->scratch.at);
-		pm_arena_free(&lane->arena);
-		free(lane->sorted.at);
+		pm_stat_tally_free(&lane->joined);
+		pm_ranked_stats_free(&lane->ranked);
 	}
+	for (size_t i = 0; sums->scopes && i < sums->scope_count; i++)
+		free(sums->scopes[i].sums);
 	free(sums->lanes);
 	free(sums->scopes);
 }

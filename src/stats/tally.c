@@ -9,11 +9,6 @@ static inline struct pm_stat *find(const struct pm_stat_tally *tally, uint32_t k
 									   : NULL;
 }
 
-const struct pm_stat *pm_stat_tally_find(const struct pm_stat_tally *tally, uint32_t key)
-{
-	return find(tally, key);
-}
-
 static struct pm_error *start_sum(struct pm_stat_tally *tally, const struct pm_stat *term)
 {
 	while (tally->places.len <= term->key)
@@ -35,26 +30,8 @@ struct pm_error *pm_stat_tally_add(struct pm_stat_tally *tally, const struct pm_
 	return NULL;
 }
 
-struct pm_error *pm_stat_tally_sort(struct pm_stat_tally *tally, const struct pm_stat_keys *keys,
-				    pm_stat_list *ret)
-{
-	tally->order.len = ret->len = 0;
-	PM_EACH(sum, &tally->sums) {
-		uint32_t rank = keys->ranks[sum->key];
-		if (rank != PM_NO_RANK)
-			PM_TRY(PM_PUSH(&tally->order, (struct pm_keyed){rank, {sum}}));
-	}
-	PM_TRY(pm_sort_keys(tally->order.at, tally->order.len));
-	PM_EACH(element, &tally->order) {
-		PM_TRY(PM_PUSH(ret, *(const struct pm_stat *)element->item));
-		ret->at[ret->len - 1].key = (uint32_t)element->key;
-	}
-	return NULL;
-}
-
 void pm_stat_tally_free(struct pm_stat_tally *tally)
 {
 	free(tally->sums.at);
 	free(tally->places.at);
-	free(tally->order.at);
 }

@@ -7,11 +7,9 @@
 #define PM_STAT_ONE UINT64_C(1000000000000000000)
 enum { PM_STAT_PLACES = 18 };
 
-typedef __int128 pm_int128 __attribute__((aligned(8))); // as an arena aligns
-
 // Each value that is read lies within 10^24 of zero, so that no sum can overflow.
 struct pm_stat {
-	pm_int128 whole;   // rounded down, also below zero
+	__int128 whole;	   // rounded down, also below zero
 	uint64_t fraction; // below PM_STAT_ONE
 	uint32_t key;	   // its number in a struct pm_stat_keys
 	bool is_decimal;   // a term of it was written with a point or an exponent
