@@ -14,14 +14,14 @@ enum { MAX_THREADS = 16, FOLDERS_FOR_THREADS = 32 };
 
 typedef PM_VEC(const char *) path_list;
 
-struct pm_walk_lane {
+struct pm_tree_walk_lane {
 	_Alignas(PM_CACHE_LINE) struct pm_arena arena;
 	PM_VEC(struct pm_found) found;
 	path_list deeper;
 };
 
 struct walker {
-	struct pm_walk *walk;
+	struct pm_tree_walk *walk;
 	struct pm_pool *pool;
 	path_list level;
 };
@@ -38,7 +38,7 @@ static const char *join(struct pm_arena *arena, const char *folder, const char *
 	return path;
 }
 
-static bool is_wanted(const struct pm_walk *walk, const char *name)
+static bool is_wanted(const struct pm_tree_walk *walk, const char *name)
 {
 	for (const char *const *suffix = walk->suffixes; *suffix; suffix++) {
 		if (pm_str_ends(pm_str(name), *suffix))
@@ -57,10 +57,10 @@ static bool is_folder(DIR *folder, const struct dirent *entry)
 	       S_ISDIR(status.st_mode);
 }
 
-static struct pm_error *visit(const struct pm_walk *walk, DIR *folder, const char *folder_path,
+static struct pm_error *visit(const struct pm_tree_walk *walk, DIR *folder, const char *folder_path,
 			      const struct dirent *entry)
 {
-	struct pm_walk_lane *lane = &walk->lanes[pm_worker()];
+	struct pm_tree_walk_lane *lane = &walk->lanes[pm_worker()];
 	const char *name = entry->d_name;
 	if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
 		return NULL;
@@ -114,9 +114,10 @@ static struct pm_error *read_level(struct walker *walker)
 
 static struct pm_error *collect(struct walker *walker)
 {
-	struct pm_walk *walk = walker->walk;
+	struct pm_tree_walk *walk = walker->walk;
 	walker->level.len = 0;
-	for (struct pm_walk_lane *lane = walk->lanes; lane < walk->lanes + MAX_THREADS; lane++) {
+	for (struct pm_tree_walk_lane *lane = walk->lanes; lane < walk->lanes + MAX_THREADS;
+	     lane++) {
 		PM_EACH(path, &lane->deeper)
 			PM_TRY(PM_PUSH(&walker->level, *path));
 		PM_EACH(found, &lane->found)
@@ -132,7 +133,7 @@ static int compare_paths(const void *left, const void *right)
 		      ((const struct pm_found *)right)->path);
 }
 
-struct pm_error *pm_walk(struct pm_walk *walk)
+struct pm_error *pm_tree_walk(struct pm_tree_walk *walk)
 {
 	walk->lanes = pm_alloc_lines(MAX_THREADS, sizeof(*walk->lanes));
 	if (!walk->lanes)
@@ -150,7 +151,7 @@ struct pm_error *pm_walk(struct pm_walk *walk)
 	return error;
 }
 
-void pm_walk_free(struct pm_walk *walk)
+void pm_tree_walk_free(struct pm_tree_walk *walk)
 {
 	for (size_t i = 0; walk->lanes && i < MAX_THREADS; i++) {
 		pm_arena_free(&walk->lanes[i].arena);

@@ -17,16 +17,16 @@ struct pm_found {
 };
 
 // Zero all but the first three.
-struct pm_walk {
+struct pm_tree_walk {
 	const char *top;
 	const char *const *suffixes; // of the names that are wanted, then NULL
 	unsigned threads;	     // 0 picks a number
 
 	PM_VEC(struct pm_found) found; // in bytewise order of their paths
-	struct pm_walk_lane *lanes;
+	struct pm_tree_walk_lane *lanes;
 };
 
 // Links to files are followed. Links to folders are not, as they would show files twice. The walk
 // must be freed even after an error.
-struct pm_error *pm_walk(struct pm_walk *walk);
-void pm_walk_free(struct pm_walk *walk);
+struct pm_error *pm_tree_walk(struct pm_tree_walk *walk);
+void pm_tree_walk_free(struct pm_tree_walk *walk);

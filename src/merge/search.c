@@ -25,10 +25,10 @@ static struct pm_error *add(struct pm_input_list *list, const struct pm_found *f
 struct pm_error *pm_search_directory(struct pm_input_list *list, const char *path, uint64_t weight)
 {
 	const char *const suffixes[] = {list->search->suffix, list->search->other_suffix, NULL};
-	struct pm_walk walk = {path, suffixes, list->search->threads};
-	struct pm_error *error = pm_walk(&walk);
+	struct pm_tree_walk walk = {path, suffixes, list->search->threads};
+	struct pm_error *error = pm_tree_walk(&walk);
 	for (size_t i = 0; i < walk.found.len && !error; i++)
 		error = add(list, &walk.found.at[i], weight);
-	pm_walk_free(&walk);
+	pm_tree_walk_free(&walk);
 	return error;
 }
