@@ -1,5 +1,7 @@
 #include "stats/stats.h"
 #include "cli/cli.h"
+#include "cli/perf_options.h"
+#include "cli/stats_lnt.h"
 #include "merge/search.h"
 #include "stats/lit.h"
 #include "stats/suite.h"
@@ -11,6 +13,8 @@ struct stats_flags {
 	struct pm_stats_options options;
 	bool per_test;
 	const char *into;
+	struct pm_lnt_report_flags lnt;
+
 	struct pm_suite suite;
 	struct pm_lit_results results;
 };
@@ -39,12 +43,27 @@ static struct pm_error *refuse_if(bool condition, const char *message)
 	return condition ? pm_fail(PM_USAGE, "%s", message) : NULL;
 }
 
+static struct pm_error *check_lnt(const struct stats_flags *flags)
+{
+	const struct pm_merge_options *options = &flags->merge.options;
+	if (!flags->lnt.is_wanted)
+		return refuse_if(pm_has_lnt_report_options(&flags->lnt),
+				 "the options for LNT reports and recordings need --to lnt-report");
+	PM_TRY(refuse_if(flags->per_test || flags->into || flags->options.top_key ||
+				 flags->options.style != PM_STATS_JSON,
+			 "--to lnt-report takes the results of lit as its input, and does not go "
+			 "with --per-test, --into, --top or --format"));
+	return refuse_if(options->no_function && !options->function,
+			 "with --to lnt-report, --no-key needs --key");
+}
+
 static struct pm_error *check(const struct stats_flags *flags, const pm_arguments *operands)
 {
 	const struct pm_merge_flags *merge = &flags->merge;
 	bool has_filter = merge->options.function || merge->options.no_function;
 	PM_TRY(refuse_if(!operands->len && !merge->lists.len,
 			 "no folder or file is given. See profmill stats --help"));
+	PM_TRY(check_lnt(flags));
 	PM_TRY(refuse_if(flags->options.topn && !flags->options.top_key, "--topn needs --top"));
 	PM_TRY(refuse_if(flags->options.top_key && (has_filter || flags->per_test),
 			 "--top does not go with --key, --no-key or --per-test"));
@@ -81,6 +100,13 @@ static struct pm_error *sum_per_test(struct pm_merge_flags *merge, struct pm_led
 	return pm_merge(&merge->options, ledger, output);
 }
 
+static struct pm_error *make_lnt_report(struct pm_merge_flags *merge, struct pm_ledger *ledger,
+					struct pm_output *output)
+{
+	return pm_make_lnt_report(&((struct stats_flags *)merge)->lnt, &merge->options, ledger,
+				  output);
+}
+
 static int run(struct stats_flags *flags, const pm_arguments *operands)
 {
 	struct pm_merge_flags *merge = &flags->merge;
@@ -101,8 +127,10 @@ static int run(struct stats_flags *flags, const pm_arguments *operands)
 		merge->output = flags->into ? flags->into : "-";
 	merge->options.kinds = PM_KIND_BIT(PM_KIND_STATS);
 	merge->options.kind_options[PM_KIND_STATS] = &flags->options;
-	merge->search = &search;
-	merge->perform = flags->per_test ? sum_per_test : sum_all;
+	merge->search = flags->lnt.is_wanted ? NULL : &search;
+	merge->perform = flags->lnt.is_wanted ? make_lnt_report
+			 : flags->per_test    ? sum_per_test
+					      : sum_all;
 	return pm_run_merge(merge, operands);
 }
 
@@ -112,6 +140,8 @@ int pm_stats_command(const struct pm_invocation *invocation)
 	const struct pm_option_group groups[] = {
 		{"Options", table, &flags},
 		{"Inputs and output", pm_run_table, &flags.merge},
+		{"LNT reports", pm_lnt_report_table, &flags.lnt},
+		{"Their perf recordings", pm_perf_table, &flags.lnt.perf},
 		{0},
 	};
 	struct pm_command_line line = {.usage = "stats [OPTION]... DIRECTORY|FILE...",
@@ -122,6 +152,7 @@ int pm_stats_command(const struct pm_invocation *invocation)
 	if (pm_start_command(invocation, &line, &status))
 		status = run(&flags, &line.operands);
 	pm_command_line_free(&line);
+	pm_lnt_report_flags_free(&flags.lnt);
 	pm_suite_free(&flags.suite);
 	pm_lit_results_free(&flags.results);
 	return status;

@@ -125,11 +125,10 @@ static struct pm_error *rank(struct pm_stat_keys *keys, const struct pm_name *na
 	json->len = 0;
 	pm_put_json_string(json, pm_name_str(name));
 	PM_TRY(pm_buf_check(json));
-	const struct pm_name *copy = pm_new_name(&keys->arena, 0, pm_buf_str(json));
-	if (!copy)
-		return &pm_no_memory;
+	struct pm_sorted_key key = {pm_name_str(name)};
+	PM_TRY(pm_arena_copy(&keys->arena, pm_buf_str(json), &key.json));
 	keys->ranks[number_of(name)] = (uint32_t)keys->sorted.len;
-	return PM_PUSH(&keys->sorted, (struct pm_sorted_key){pm_name_str(name), pm_name_str(copy)});
+	return PM_PUSH(&keys->sorted, key);
 }
 
 struct pm_error *pm_stat_keys_finish(struct pm_stat_keys *keys, const struct pm_filter *filter)

@@ -1,7 +1,6 @@
 #include "stats/lit.h"
 
 #include "base/lines.h"
-#include "base/names.h"
 
 #define NOT_RESULTS "not a lit result"
 
@@ -22,11 +21,7 @@ struct reader {
 
 static struct pm_error *keep(struct reader *reader, struct pm_str text, struct pm_str *ret)
 {
-	const struct pm_name *copy = pm_new_name(&reader->results->arena, 0, text);
-	if (!copy)
-		return &pm_no_memory;
-	*ret = pm_name_str(copy);
-	return NULL;
+	return pm_arena_copy(&reader->results->arena, text, ret);
 }
 
 static bool is_key(const struct pm_json_event *event, const char *key)

@@ -140,14 +140,13 @@ struct pm_error *pm_suite_add_test(struct pm_suite *suite, const char *path)
 	const char *inside = path + suite->given_len + strspn(path + suite->given_len, "/");
 	if (!join(&suite->scratch, pm_str(suite->folder), pm_str(inside)))
 		return &pm_no_memory;
-	const struct pm_name *real = pm_new_name(&suite->arena, 0, pm_buf_str(&suite->scratch));
-	if (!real)
-		return &pm_no_memory;
+	struct pm_str real;
+	PM_TRY(pm_arena_copy(&suite->arena, pm_buf_str(&suite->scratch), &real));
 	enum rule rule;
-	PM_TRY(find_rule(suite, parent_of(pm_name_str(real)), &rule));
+	PM_TRY(find_rule(suite, parent_of(real), &rule));
 	found.len = 1 + (rule == RULE_BY_NAME ? found.len - strlen(PM_TEST_SUFFIX)
 					      : parent_of(found).len);
-	struct pm_test test = {pm_str_from(pm_name_str(real), suite->top_len + 1)};
+	struct pm_test test = {pm_str_from(real, suite->top_len + 1)};
 	PM_TRY(add_scope(suite, found, &test.scope));
 	return PM_PUSH(&suite->tests, test);
 }
