@@ -69,14 +69,17 @@ static const struct pm_name *add(struct pm_stat_keys *keys, uint64_t hash, struc
 	struct pm_name *name = pm_name_find(&keys->set, hash, text);
 	if (name || keys->by_number.len == PM_NO_RANK)
 		return name;
-	name = pm_new_name(&keys->arena, hash, text);
-	if (!name || PM_PUSH(&keys->by_number, name))
-		return NULL;
 	// A set that is mostly empty finds nearly every key at the first try.
 	if (keys->by_number.len == MANY_KEYS && pm_set_reserve(&keys->set, ROOM_FOR_MANY))
 		return NULL;
-	name->data = (void *)((is_plain(text) ? PLAIN : 0) | (keys->by_number.len - 1));
-	return pm_set_insert(&keys->set, name, pm_name_matches, &text);
+	name = pm_new_name(&keys->arena, hash, text);
+	if (!name || PM_RESERVE(&keys->by_number, 1))
+		return NULL;
+	name->data = (void *)((is_plain(text) ? PLAIN : 0) | keys->by_number.len);
+	if (!pm_set_insert(&keys->set, name, pm_name_matches, &text))
+		return NULL;
+	keys->by_number.at[keys->by_number.len++] = name;
+	return name;
 }
 
 static inline const struct pm_name *find_or_add(struct pm_stat_keys *keys, uint64_t hash,

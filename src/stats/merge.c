@@ -113,7 +113,7 @@ static struct pm_error *report_losses(const struct merge *merge)
 	static const struct pm_topic strays = {"outside-tests", NULL, PM_TELL};
 	struct pm_ledger *ledger = merge->job->ledger;
 	const struct pm_stat_keys *keys = &merge->reader.keys;
-	if (keys->by_number.len && !keys->sorted.len && merge->job->filter->keep.text)
+	if (keys->by_number.len && !keys->sorted.len)
 		PM_TRY(pm_notify(ledger, (struct pm_notice){.topic = &no_match},
 				 "the filter leaves no key"));
 	if (!merge->strays)

@@ -25,7 +25,7 @@ struct writer {
 // The test's sum, or nothing if there is no such test.
 static struct pm_error *sum_of(struct writer *writer, struct pm_str name, const pm_stat_list **ret)
 {
-	static const struct pm_topic none = {"no-statistics", NULL, PM_WARN};
+	static const struct pm_topic none = {"no-statistics", NULL, PM_WARN, .prints_all = true};
 	static const pm_stat_list nothing = {0};
 	const struct pm_test *test = pm_suite_find(writer->suite, name);
 	*ret = &nothing;

@@ -35,7 +35,7 @@ bool pm_probe_stats(struct pm_str head)
 {
 	struct pm_str rest = pm_str_trim(pm_lines_of(head).rest);
 	if (!pm_str_starts(rest, "{"))
-		return false;
+		return pm_str_starts(rest, REPORT_RULE);
 	rest = pm_str_trim(pm_str_from(rest, 1));
 	return pm_str_starts(rest, "\"") || pm_str_starts(rest, "}");
 }

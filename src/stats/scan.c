@@ -1,7 +1,6 @@
-// object  = "{\n" [member (",\n" member)*] "\n}\n"
-// member  = "\t\"" key "\": " (counter | timer)
-// counter = digits
-// timer   = digit "." 16 digits "e" sign 2 digits
+// object = "{\n" [member (",\n" member)*] "\n}\n"
+// member = "\t\"" key "\": " (digits | timer | any other number)
+// timer  = digit "." 16 digits "e" sign 2 digits
 //
 // A member is read backwards from the end of its line. Its value is taken a word at a time, and
 // what is left is the key, which nobody has to search for quotes or escapes: it is looked up.
@@ -14,9 +13,10 @@
 
 #define ONES UINT64_C(0x0101010101010101)
 
-enum { TIMER_LEN = 22, MAX_SHIFT = 9, BLOCK = 64, BATCH = PM_KEY_BATCH - BLOCK };
+enum { TIMER_LEN = 22, MAX_SHIFT = 9, BLOCK = 64 };
+enum { BATCH = PM_KEY_BATCH - BLOCK }; // of lines; its last block may add so many more
 
-enum state { BEFORE_MEMBER, BEFORE_FIRST, BEFORE_BRACE, BEFORE_OBJECT, LOST };
+enum state { BEFORE_FIRST, BEFORE_MEMBER, BEFORE_BRACE, BEFORE_OBJECT, LOST };
 
 struct scanner {
 	struct pm_str unsearched;
@@ -189,7 +189,7 @@ static size_t scan_lines(struct scanner *scanner, size_t count, struct pm_stat *
 		struct pm_str line = {start, (size_t)(scanner->ends[i] - start)};
 		if (line.len && line.at[line.len - 1] == '\r')
 			line.len--;
-		if (state > BEFORE_FIRST || !line.len) {
+		if (state == BEFORE_BRACE || state == BEFORE_OBJECT || !line.len) {
 			state = after_frame(state, line);
 			continue;
 		}

@@ -61,10 +61,11 @@ def test_a_local_configuration_sets_the_rule(suite):
     assert tests[f"{MULTI}/sub/c.test"] == {} and tests[f"{SINGLE}/bare.test"]["n"] == 111
 
 
-def test_tests_without_any_statistics():
-    write("b/only.test", "")
+def test_every_test_without_statistics_is_named():
+    names = [write(f"b/{number}.test", "").name for number in range(9)]
     done = per_test("b", "--failure-mode=all")
-    assert metrics_by_test(done.out) == {"only.test": {}} and "only.test: no stat" in done.err
+    assert metrics_by_test(done.out) == dict.fromkeys(names, {})
+    assert done.err == "".join(f"warning: {name}: no statistics for this test\n" for name in names)
 
 
 def test_csv_table_and_filter(suite):

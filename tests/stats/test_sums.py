@@ -150,7 +150,7 @@ def test_appended_objects_and_timing_tables():
     rule = "===" + "-" * 73 + "===\n"
     table = f"{rule}  Pass execution timing report\n{rule}  0.0010 (100.0%)  Total\n\n"
     write("log", table + llvm_text(MEMBERS) + llvm_text({}) + table + llvm_text(MEMBERS) + table)
-    assert stats("log") == {"a.N": 14, "time.b.wall": 0.25}
+    assert exact(profmill("merge", "log").out) == {"a.N": 14, "time.b.wall": 0.25}
 
 
 def random_value(rng):
