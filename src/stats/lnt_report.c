@@ -30,10 +30,10 @@ struct pm_lnt_entry {
 
 // The distinct names of the metrics that have no field.
 struct others {
-	struct pm_set set;
-	struct pm_arena arena;
 	size_t left_out;
 	const char *example;
+	struct pm_set set;
+	struct pm_arena arena;
 };
 
 static bool is_one_of(struct pm_str word, const char *words)
@@ -128,9 +128,11 @@ static struct pm_error *plan_test(struct pm_lnt_report *report, struct others *o
 	if (!entry->recording)
 		return NULL;
 	PM_TRY(PM_PUSH(&report->profiles, (struct pm_buf){0}));
-	PM_TRY(PM_RESERVE(&report->ledger->inputs, 1));
-	struct pm_input input = {strdup(entry->recording), .weight = 1};
-	return input.path ? PM_PUSH(&report->ledger->inputs, input) : &pm_no_memory;
+	PM_TRY(PM_PUSH(&report->ledger->inputs, (struct pm_input){.weight = 1}));
+	struct pm_input *input = &report->ledger->inputs.at[report->ledger->inputs.len - 1];
+	input->path = strdup(entry->recording);
+	report->ledger->inputs.len -= !input->path;
+	return input->path ? NULL : &pm_no_memory;
 }
 
 struct pm_error *pm_lnt_report_plan(struct pm_lnt_report *report)
