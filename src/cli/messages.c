@@ -52,11 +52,12 @@ static void say_notices(const struct pm_ledger *ledger)
 	for (size_t start = 0, end; start < ledger->notices.len; start = end) {
 		const struct pm_notice *notices = ledger->notices.at;
 		const struct pm_topic *topic = notices[start].topic;
+		size_t most = topic->prints_all ? SIZE_MAX : NOTICES_PER_TOPIC;
 		for (end = start; end < ledger->notices.len && notices[end].topic == topic; end++) {
-			if (topic->level != PM_REPORT_ONLY && end - start < NOTICES_PER_TOPIC)
+			if (topic->level != PM_REPORT_ONLY && end - start < most)
 				say_notice(&notices[end]);
 		}
-		if (topic->level != PM_REPORT_ONLY && end - start > NOTICES_PER_TOPIC)
+		if (topic->level != PM_REPORT_ONLY && end - start > most)
 			pm_say("... and %zu more like that; --report lists all %zu",
 			       end - start - NOTICES_PER_TOPIC, end - start);
 		if (topic->hint)

@@ -104,8 +104,8 @@ static struct pm_error *fold_input(void *context, size_t item)
 	return NULL;
 }
 
-static struct pm_error *apply_failure_mode(const struct pm_merge_options *options,
-					   const struct pm_ledger *ledger)
+struct pm_error *pm_apply_failure_mode(const struct pm_merge_options *options,
+				       const struct pm_ledger *ledger)
 {
 	struct pm_ledger_totals totals = pm_ledger_totals(ledger);
 	size_t inputs = totals.all, skipped = totals.inputs[PM_SKIPPED];
@@ -128,8 +128,8 @@ static unsigned threads_for(const struct pm_kind *kind, const struct pm_ledger *
 }
 
 // Each thread has an input open, and none may be skipped for want of a descriptor.
-static unsigned choose_threads(const struct pm_merge_options *options, const struct pm_kind *kind,
-			       const struct pm_ledger *ledger)
+unsigned pm_choose_threads(const struct pm_merge_options *options, const struct pm_kind *kind,
+			   const struct pm_ledger *ledger)
 {
 	uint64_t threads = options->threads ? options->threads : threads_for(kind, ledger);
 	struct rlimit files;
@@ -150,7 +150,7 @@ static struct pm_error *run(struct driver *driver, struct pm_output *output)
 	job->is_checkpoint = options->is_checkpoint;
 	job->fails_with_any_input = options->failure_mode == PM_FAIL_IF_ANY;
 
-	PM_TRY(pm_pool_create(choose_threads(options, driver->kind, ledger), &job->pool));
+	PM_TRY(pm_pool_create(pm_choose_threads(options, driver->kind, ledger), &job->pool));
 	PM_TRY(driver->kind->create(job, &driver->state));
 	driver->progress.inputs = ledger->inputs.len;
 	PM_EACH(input, &ledger->inputs)
@@ -158,7 +158,7 @@ static struct pm_error *run(struct driver *driver, struct pm_output *output)
 	PM_TRY(pm_parallel(job->pool, ledger->inputs.len, fold_input, driver));
 	if (driver->kind->check)
 		PM_TRY(driver->kind->check(driver->state));
-	PM_TRY(apply_failure_mode(options, ledger));
+	PM_TRY(pm_apply_failure_mode(options, ledger));
 	return driver->kind->write(driver->state, output);
 }
 

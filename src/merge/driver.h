@@ -39,6 +39,12 @@ struct pm_merge_options {
 struct pm_error *pm_merge(const struct pm_merge_options *options, struct pm_ledger *ledger,
 			  struct pm_output *output);
 
+// Two of its steps, for a command that reads the ledger's inputs in a way of its own.
+unsigned pm_choose_threads(const struct pm_merge_options *options, const struct pm_kind *kind,
+			   const struct pm_ledger *ledger);
+struct pm_error *pm_apply_failure_mode(const struct pm_merge_options *options,
+				       const struct pm_ledger *ledger);
+
 // Shows the ledger's only input, whose kind is one of `kinds`.
 struct pm_error *pm_show(struct pm_ledger *ledger, pm_kind_set kinds,
 			 const struct pm_show_options *options,

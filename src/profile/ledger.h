@@ -44,11 +44,12 @@ static inline struct pm_input pm_input_summary(const struct pm_input *input)
 				 .remark = input->remark};
 }
 
-// A sort of notice. Only the first few of each are printed.
+// A sort of notice. As a rule, only the first few of each are printed.
 struct pm_topic {
 	const char *id;	  // for the report
 	const char *hint; // printed once, or NULL
 	enum { PM_WARN, PM_TELL, PM_REPORT_ONLY } level;
+	bool prints_all;
 };
 
 struct pm_notice {
