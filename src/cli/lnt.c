@@ -32,26 +32,11 @@ static struct pm_error *print(struct lnt_job *job)
 	return pm_save("-", &text);
 }
 
-// An LNT profile may be upgraded in place, but a recording holds more than its profile does.
-static struct pm_error *check_is_no_recording(const char *path)
-{
-	struct stat status;
-	struct pm_source old;
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return NULL;
-	pm_error_free(pm_source_open(&old, path));
-	bool is_recording = pm_is_recording(old.head);
-	pm_source_close(&old);
-	return is_recording ? pm_fail(PM_USAGE, "%s: the output would replace a recording", path)
-			    : NULL;
-}
-
 static struct pm_error *upgrade(struct lnt_job *job)
 {
 	struct pm_output output;
-	PM_TRY(check_is_no_recording(job->second));
 	PM_TRY(pm_output_open(&output, job->second));
-	struct pm_error *error = pm_output_check_binary(&output)
+	struct pm_error *error = pm_check_replaces_no_recording(&output) ?: pm_output_check_binary(&output)
 					 ?: pm_lnt_import(job->input, &job->options, job->pool,
 							  &job->ledger, &job->result)
 					 ?: pm_output_write(&output, &job->result);

@@ -37,18 +37,19 @@ static size_t event_of(const struct pm_name *event)
 
 static struct pm_error *add_totals(struct pm_lnt_profile *profile, const struct pm_bins *samples)
 {
-	PM_EACH_BIN(sample, samples)
-	{
+	uint64_t totals[PM_LNT_MAX_EVENTS] = {0};
+	PM_EACH_BIN(sample, samples) {
 		struct pm_name *name = (struct pm_name *)pm_sample_event(sample);
 		size_t place;
 		if (!name->data) {
 			PM_TRY(pm_lnt_event(profile, pm_name_str(name), &place));
 			name->data = (void *)(place + 1);
 		}
-		struct pm_lnt_event *event = &profile->events.at[event_of(name)];
-		event->total = pm_add_saturating((uint64_t)event->total, sample->amount);
-		event->has_total = true;
+		pm_accumulate(&totals[event_of(name)], sample->amount, 1);
 	}
+	PM_EACH(event, &profile->events)
+		*event = (struct pm_lnt_event){event->name, totals[event - profile->events.at],
+					       true};
 	return NULL;
 }
 

@@ -44,7 +44,7 @@ static struct pm_error *add_binaries(pm_binaries *binaries, const struct pm_plac
 {
 	size_t count = 0;
 	PM_EACH_BIN(sample, bins)
-	samples[count++] = (struct pm_keyed){sample->key.words[1], .item = sample};
+		samples[count++] = (struct pm_keyed){sample->key.words[1], .item = sample};
 	PM_TRY(pm_sort_keys(samples, count));
 	for (size_t start = 0, end = 0; start < count; start = end) {
 		while (end < count && samples[end].key == samples[start].key)

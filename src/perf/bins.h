@@ -26,13 +26,27 @@ struct pm_bins {
 	PM_EACH(entry, bins)     \
 		if ((entry)->count)
 
+// It depends on the size, or else copying one table into a smaller one would fill that in runs.
+static inline uint64_t pm_bins_hash(const struct pm_bins *bins, struct pm_bin_key key)
+{
+	return pm_mix(key.words[0] + key.words[1] * 0x9e3779b97f4a7c15 +
+		      key.words[2] * 0xc2b2ae3d27d4eb4f + bins->len);
+}
+
+static inline void pm_bins_prefetch(const struct pm_bins *bins, struct pm_bin_key key)
+{
+	if (!bins->len)
+		return;
+	const struct pm_bin *slot = &bins->at[pm_bins_hash(bins, key) & (bins->len - 1)];
+	__builtin_prefetch(slot);
+	__builtin_prefetch(&slot->amount);
+}
+
 // The key's slot, or the free one where it belongs. The table must have slots.
 static inline struct pm_bin *pm_bins_slot(const struct pm_bins *bins, struct pm_bin_key key)
 {
 	const uint64_t *words = key.words;
-	uint64_t hash = pm_mix(words[0] + words[1] * 0x9e3779b97f4a7c15 +
-			       words[2] * 0xc2b2ae3d27d4eb4f + bins->len);
-	for (;; hash++) {
+	for (uint64_t hash = pm_bins_hash(bins, key);; hash++) {
 		struct pm_bin *slot = &bins->at[hash & (bins->len - 1)];
 		const uint64_t *held = slot->key.words;
 		if (!((held[0] ^ words[0]) | (held[1] ^ words[1]) | (held[2] ^ words[2])) ||

@@ -16,23 +16,37 @@ static bool is_regular(const char *path)
 	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+// One that cannot be read is none, and gives its error when it is read in earnest.
+static bool holds_recording(const char *path)
+{
+	struct pm_source source;
+	if (!is_regular(path))
+		return false;
+	pm_error_free(pm_source_open(&source, path));
+	bool is_recording = pm_is_recording(source.head);
+	pm_source_close(&source);
+	return is_recording;
+}
+
 struct pm_error *pm_recording_in_directory(const char *path, char **ret)
 {
 	char *first;
-	struct pm_source header;
 	*ret = NULL;
 	if (asprintf(&first, "%s/data.0", path) < 0)
 		return &pm_no_memory;
 	bool has_first = is_regular(first);
 	first[strlen(first) - strlen(".0")] = '\0';
-	if (has_first && is_regular(first)) {
-		// If it cannot be read, that shows when it is read as one of the folder's files.
-		pm_error_free(pm_source_open(&header, first));
-		*ret = pm_is_recording(header.head) ? first : NULL;
-		pm_source_close(&header);
-	}
-	if (!*ret)
+	if (has_first && holds_recording(first))
+		*ret = first;
+	else
 		free(first);
+	return NULL;
+}
+
+struct pm_error *pm_check_replaces_no_recording(const struct pm_output *output)
+{
+	if (output->target && holds_recording(output->target))
+		return pm_fail(PM_USAGE, "%s: the output would replace a recording", output->path);
 	return NULL;
 }
 
@@ -69,6 +83,12 @@ static struct pm_error *scan_directory(struct reading *reading, const char *head
 	return error;
 }
 
+static struct pm_error *count_part(void *context, size_t part)
+{
+	const struct pm_recording *recording = context;
+	return pm_count_part(recording, &recording->parts.at[part]);
+}
+
 static struct pm_error *read_all(struct reading *reading, const char *path,
 				 const struct pm_source *source)
 {
@@ -77,12 +97,13 @@ static struct pm_error *read_all(struct reading *reading, const char *path,
 	PM_TRY(pm_scan_records(recording, &recording->data));
 	if (recording->is_directory)
 		PM_TRY(scan_directory(reading, path));
-	if (!recording->events.list.len)
-		return pm_fail(PM_MALFORMED, PM_PERF_MALFORMED ": it describes no event");
-	PM_TRY(pm_events_name(&recording->events, recording->descriptions));
-	PM_TRY(pm_identify_objects(recording));
-	PM_TRY(pm_spaces_index(&recording->spaces));
-	return pm_parallel(recording->pool, recording->parts.len, pm_count_samples, recording);
+	if (recording->head.source && !recording->has_news)
+		return pm_check_contents(recording) ?: pm_count_part(recording, &recording->head);
+	for (unsigned i = 0; i < pm_pool_threads(recording->pool); i++)
+		pm_clear_lane(&recording->lanes[i]);
+	PM_TRY(pm_prepare_lookups(recording));
+	PM_TRY(pm_check_contents(recording));
+	return pm_parallel(recording->pool, recording->parts.len, count_part, recording);
 }
 
 static struct pm_error *report_losses(const struct pm_recording *recording, uint64_t strays,
@@ -141,10 +162,10 @@ static void release(struct reading *reading)
 	free(reading->files.at);
 	for (unsigned i = 0; recording->lanes && i < pm_pool_threads(recording->pool); i++) {
 		free(recording->lanes[i].window.space.at);
-		free(recording->lanes[i].samples.at);
-		free(recording->lanes[i].branches.at);
+		pm_clear_lane(&recording->lanes[i]);
 	}
 	free(recording->lanes);
+	free(recording->changes.at);
 	free(recording->parts.at);
 	pm_error_free(recording->shortfall);
 	pm_events_free(&recording->events);

@@ -220,7 +220,8 @@ struct pm_error *pm_read_perf_header(struct pm_recording *recording, const struc
 	recording->data = (struct pm_perf_part){source, PIPE_HEADER, source->size};
 	PM_TRY(check_range(source, 0, PIPE_HEADER, "the header"));
 	uint64_t size = pm_load64(header + 8, recording->order);
-	if (size == PIPE_HEADER)
+	recording->is_pipe = size == PIPE_HEADER;
+	if (recording->is_pipe)
 		return NULL;
 	if (size != OLD_HEADER && size < HEADER)
 		return pm_fail(PM_MALFORMED,

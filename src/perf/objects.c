@@ -171,13 +171,24 @@ static struct pm_error *check_subject(const struct pm_recording *recording,
 						  : pm_fail(PM_INCOMPATIBLE, PM_REPLACED));
 }
 
-struct pm_error *pm_identify_objects(struct pm_recording *recording)
+struct pm_error *pm_prepare_lookups(struct pm_recording *recording)
 {
-	struct pm_perf_counts *counts = recording->counts;
-	pm_acquire(&counts->lock);
+	if (!recording->events.list.len)
+		return pm_fail(PM_MALFORMED, PM_PERF_MALFORMED ": it describes no event");
+	PM_TRY(pm_events_name(&recording->events, recording->descriptions));
+	PM_EACH(change, &recording->changes)
+		PM_TRY(PM_PUSH(&recording->spaces.changes, *change));
+	recording->changes.len = 0;
+	recording->has_news = false;
+	pm_acquire(&recording->counts->lock);
 	struct pm_error *error = identify_all(recording);
-	pm_release(&counts->lock);
-	PM_TRY(error);
+	pm_release(&recording->counts->lock);
+	return error ?: pm_spaces_index(&recording->spaces);
+}
+
+struct pm_error *pm_check_contents(const struct pm_recording *recording)
+{
+	const struct pm_perf_counts *counts = recording->counts;
 	if (counts->event)
 		PM_TRY(check_event(recording));
 	return counts->subject ? check_subject(recording, counts->subject) : NULL;

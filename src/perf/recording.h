@@ -16,7 +16,7 @@ struct pm_recorded_file {
 	bool is_checked, is_replaced;
 };
 
-enum { PM_VIEW_CACHE = 256 };
+enum { PM_VIEW_CACHE = 256, PM_SAMPLE_BATCH = 32 };
 
 // What a thread keeps.
 struct pm_perf_lane {
@@ -25,6 +25,11 @@ struct pm_perf_lane {
 	struct pm_bins samples, branches; // as in pm_perf_counts
 	struct pm_bins last_reads;	  // {id, thread}: `amount` is the counter's last value
 	uint64_t strays;		  // samples of no known event
+	struct pm_waiting_sample {
+		struct pm_bin_key key;
+		uint64_t period;
+	} waiting[PM_SAMPLE_BATCH]; // for their bins to reach the cache
+	size_t waiting_count;
 	struct pm_space_view views[PM_VIEW_CACHE];
 };
 
@@ -33,7 +38,8 @@ struct pm_recording {
 	struct pm_pool *pool;
 	struct pm_perf_lane *lanes;
 	enum pm_byte_order order;
-	struct pm_perf_part data;      // the records of the file that has the header
+	struct pm_perf_part data; // the records of the file that has the header
+	bool is_pipe;
 	bool is_directory;	       // more lie in data.0, data.1, ... beside it
 	struct pm_error *shortfall;    // how it is cut short, if it is
 	struct pm_cursor descriptions; // of the events
@@ -42,8 +48,11 @@ struct pm_recording {
 
 	struct pm_perf_events events;
 	struct pm_spaces spaces;
-	struct pm_set paths; // a pm_name's data is a pm_recorded_file
+	struct pm_set paths;			// a pm_name's data is a pm_recorded_file
+	PM_VEC(struct pm_space_change) changes; // that `spaces` has yet to get
+	bool has_news;				// that lookups do not know of
 	PM_VEC(struct pm_perf_part) parts;
+	struct pm_perf_part head; // unless there is news, all samples after this are counted
 	uint64_t lost_records, lost_samples;
 	const struct pm_perf_object *kernel;
 	uint64_t only_pid; // for samples that name no process
@@ -66,11 +75,22 @@ struct pm_name *pm_recorded_path(struct pm_recording *recording, struct pm_str p
 // Returns `error`, unless it says that the recording is cut short and the merge is lenient.
 struct pm_error *pm_bear_shortfall(struct pm_recording *recording, struct pm_error *error);
 
+// sideband.c.
+struct pm_error *pm_read_sideband(struct pm_recording *recording, struct pm_perf_record record);
+
 // scan.c: the first pass over one file's records.
 struct pm_error *pm_scan_records(struct pm_recording *recording, const struct pm_perf_part *file);
 
-// objects.c: tells what each mapping and event counts as, and checks that the subject is there.
-struct pm_error *pm_identify_objects(struct pm_recording *recording);
+// objects.c: tells what each event and mapping so far counts as, and indexes the mappings.
+struct pm_error *pm_prepare_lookups(struct pm_recording *recording);
 
-// samples.c: the second pass, as a pm_task over the recording's parts.
-struct pm_error *pm_count_samples(void *context, size_t part);
+// Fails unless the recording has the event and the subject that were asked for.
+struct pm_error *pm_check_contents(const struct pm_recording *recording);
+
+// samples.c: the second pass, into the calling thread's lane.
+struct pm_error *pm_count_part(const struct pm_recording *recording,
+			       const struct pm_perf_part *part);
+struct pm_error *pm_count_records(const struct pm_recording *recording, struct pm_cursor *records);
+
+// Drops all that a lane has counted and looked up.
+void pm_clear_lane(struct pm_perf_lane *lane);

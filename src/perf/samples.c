@@ -46,6 +46,16 @@ static inline void place(struct pm_perf_lane *lane, struct sample *sample, unsig
 	}
 }
 
+static struct pm_error *add_waiting(struct pm_perf_lane *lane)
+{
+	size_t count = lane->waiting_count;
+	lane->waiting_count = 0;
+	for (size_t i = 0; i < count; i++)
+		PM_TRY(pm_bins_add(&lane->samples, lane->waiting[i].key, 1,
+				   lane->waiting[i].period));
+	return NULL;
+}
+
 static inline struct pm_error *count(struct pm_perf_lane *lane, const struct sample *sample,
 				     const struct pm_perf_event *event, uint64_t period)
 {
@@ -54,7 +64,9 @@ static inline struct pm_error *count(struct pm_perf_lane *lane, const struct sam
 		return NULL;
 	struct pm_bin_key key = {
 		{sample->offset, (uintptr_t)sample->object, (uintptr_t)event->counted}};
-	return pm_bins_add(&lane->samples, key, 1, period);
+	pm_bins_prefetch(&lane->samples, key);
+	lane->waiting[lane->waiting_count++] = (struct pm_waiting_sample){key, period};
+	return lane->waiting_count == PM_SAMPLE_BATCH ? add_waiting(lane) : NULL;
 }
 
 // The counters that a sample has read.
@@ -209,35 +221,49 @@ static inline struct pm_error *count_sample(struct pm_perf_lane *lane, unsigned 
 	return count(lane, &sample, event, period);
 }
 
-static struct pm_error *visit(void *context, struct pm_cursor *records)
+struct pm_error *pm_count_records(const struct pm_recording *recording, struct pm_cursor *records)
 {
-	struct pm_perf_lane *lane = context;
-	bool has_times = pm_events_have_times(&lane->recording->events);
-	struct pm_cursor rest = *records;
-	for (struct pm_perf_record record; pm_next_record(&rest, &record);) {
-		if (record.type == PERF_RECORD_SAMPLE)
-			PM_TRY(count_sample(lane, record.misc, record.body, has_times));
-	}
-	*records = rest;
-	return NULL;
-}
-
-struct pm_error *pm_count_samples(void *context, size_t part)
-{
-	const struct pm_recording *recording = context;
-	const struct pm_perf_part *range = &recording->parts.at[part];
 	struct pm_perf_lane *lane = &recording->lanes[pm_worker()];
 	if (!lane->recording) {
 		lane->recording = recording;
 		for (size_t i = 0; i < PM_VIEW_CACHE; i++)
 			lane->views[i].pid = UINT64_MAX;
 	}
-	struct pm_walk walk = {range->start, range->end, recording->order, visit, lane};
-	pm_window_open(&lane->window, range->source);
-	struct pm_error *error = pm_walk(&walk, &lane->window, range->end);
+	bool has_times = pm_events_have_times(&recording->events);
+	struct pm_cursor rest = *records;
+	for (struct pm_perf_record record; pm_next_record(&rest, &record);) {
+		if (record.type == PERF_RECORD_SAMPLE)
+			PM_TRY(count_sample(lane, record.misc, record.body, has_times));
+	}
+	*records = rest;
+	return add_waiting(lane);
+}
+
+static struct pm_error *visit(void *recording, struct pm_cursor *records)
+{
+	return pm_count_records(recording, records);
+}
+
+struct pm_error *pm_count_part(const struct pm_recording *recording,
+			       const struct pm_perf_part *part)
+{
+	struct pm_perf_lane *lane = &recording->lanes[pm_worker()];
+	struct pm_walk walk = {part->start, part->end, recording->order, visit, (void *)recording};
+	if (lane->window.source != part->source)
+		pm_window_open(&lane->window, part->source);
+	struct pm_error *error = pm_walk(&walk, &lane->window, part->end);
 	pm_walk_free(&walk);
 	// Each counter writes to one file.
 	free(lane->last_reads.at);
 	lane->last_reads = (struct pm_bins){0};
 	return error;
+}
+
+void pm_clear_lane(struct pm_perf_lane *lane)
+{
+	free(lane->samples.at);
+	free(lane->branches.at);
+	lane->samples = lane->branches = (struct pm_bins){0};
+	lane->strays = 0;
+	lane->recording = NULL;
 }

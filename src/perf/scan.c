@@ -1,137 +1,14 @@
 // The first pass. Only the record before tells where one starts, so the threads take turns: each
 // copies its piece of the file in while another hops over the records of the piece before.
+//
+// A long recording has mostly made all its mappings within the first megabyte. So from there on, as
+// long as nothing new turns up, samples are counted at once, and the second pass may be spared.
 #include "perf/recording.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
-enum { UPDATE_OF_NAME = 2, MISC_FILTERED = 1 << 15 };
-
-static struct pm_error *add_change(struct pm_recording *recording, const struct pm_cursor *body,
-				   struct pm_space_change change)
-{
-	change.time = pm_events_have_times(&recording->events)
-			      ? pm_record_time(&recording->events, body)
-			      : body->end_offset;
-	return PM_PUSH(&recording->spaces.changes, change);
-}
-
-// mmap  = u32 pid, u32 tid, u64 start, u64 size, u64 offset, path
-// mmap2 has 32 bytes more before the path, which may start with: u8 size, 3 bytes, build id
-static struct pm_error *read_mapping(struct pm_recording *recording, struct pm_perf_record *record)
-{
-	struct pm_cursor *body = &record->body;
-	bool is_long = record->type == PERF_RECORD_MMAP2;
-	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	const uint8_t *at;
-	PM_TRY(pm_take(body, 1, is_long ? 64 : 32, "a mapping", &at));
-	if (record->misc & PERF_RECORD_MISC_MMAP_DATA || mode > PERF_RECORD_MISC_USER)
-		return NULL;
-	struct pm_space_change change = {
-		.type = PM_MAP,
-		.pid = mode == PERF_RECORD_MISC_KERNEL ? PM_KERNEL_SPACE
-						       : pm_load32(at, body->order),
-		.start = pm_load64(at + 8, body->order),
-		.file_offset = pm_load64(at + 24, body->order),
-		.path = pm_recorded_path(recording, pm_rest_as_text(body)),
-	};
-	change.end = pm_add_saturating(change.start, pm_load64(at + 16, body->order));
-	if (is_long && record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
-		change.id = pm_build_id_of(at + 36, at[32]);
-	return change.path ? add_change(recording, body, change) : &pm_no_memory;
-}
-
-// fork = u32 pid, u32 parent's pid, ...
-// comm = u32 pid, u32 tid, ...
-static struct pm_error *read_birth(struct pm_recording *recording, struct pm_perf_record *record)
-{
-	const uint8_t *at;
-	PM_TRY(pm_take(&record->body, 2, 4, "a process's ids", &at));
-	struct pm_space_change change = {.type = PM_EXEC,
-					 .pid = pm_load32(at, recording->order),
-					 .parent = pm_load32(at + 4, recording->order)};
-	if (record->type == PERF_RECORD_COMM && !(record->misc & PERF_RECORD_MISC_COMM_EXEC))
-		return NULL;
-	if (record->type == PERF_RECORD_FORK) {
-		// A new thread, or perf's account of a process that was running already.
-		if (change.pid == change.parent || record->misc & PERF_RECORD_MISC_FORK_EXEC)
-			return NULL;
-		change.type = PM_FORK;
-	}
-	return add_change(recording, &record->body, change);
-}
-
-// body = perf_event_attr, whose second u32 is its size, then u64 ids[]
-static struct pm_error *read_attr(struct pm_recording *recording, struct pm_cursor *body)
-{
-	struct pm_cursor attr = *body;
-	const uint8_t *at;
-	PM_TRY(pm_take(&attr, 2, 4, "an event's attributes", &at));
-	PM_TRY(pm_take_cursor(body, pm_load32(at + 4, body->order) ?: PERF_ATTR_SIZE_VER0,
-			      "an event's attributes", &attr));
-	return pm_events_add(&recording->events, attr, *body);
-}
-
-// body = u64 what changes, u64 id, value
-static struct pm_error *read_update(struct pm_perf_events *events, struct pm_cursor *body)
-{
-	uint64_t what, id;
-	PM_TRY(pm_take64(body, "an event's update", &what));
-	PM_TRY(pm_take64(body, "an event's id", &id));
-	if (what != UPDATE_OF_NAME)
-		return NULL;
-	return pm_event_rename(events, pm_event_by_id(events, id), pm_rest_as_text(body));
-}
-
-static struct pm_error *read_loss(struct pm_cursor *body, uint64_t *sum)
-{
-	uint64_t lost;
-	PM_TRY(pm_take64(body, "the number lost", &lost));
-	*sum = pm_add_saturating(*sum, lost);
-	return NULL;
-}
-
-static struct pm_error *read_record(struct pm_recording *recording, struct pm_perf_record record)
-{
-	struct pm_cursor *body = &record.body;
-	uint64_t number;
-	switch (record.type) {
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-		return read_mapping(recording, &record);
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_COMM:
-		return read_birth(recording, &record);
-	case PERF_RECORD_LOST:
-		PM_TRY(pm_take64(body, "an event's id", &number));
-		return read_loss(body, &recording->lost_records);
-	case PERF_RECORD_LOST_SAMPLES:
-		return record.misc & MISC_FILTERED ? NULL
-						   : read_loss(body, &recording->lost_samples);
-	case PM_RECORD_ATTR:
-		return read_attr(recording, body);
-	case PM_RECORD_BUILD_ID:
-		return pm_read_build_id(recording, &record);
-	case PM_RECORD_EVENT_UPDATE:
-		return read_update(&recording->events, body);
-	case PM_RECORD_FEATURE:
-		PM_TRY(pm_take64(body, "a section's number", &number));
-		return pm_read_feature(recording, number, *body);
-	default:
-		return NULL;
-	}
-}
-
-static struct pm_error *visit(void *recording, struct pm_cursor *records)
-{
-	struct pm_cursor rest = *records; // stays in registers
-	for (struct pm_perf_record record; pm_next_record(&rest, &record);) {
-		if (record.type != PERF_RECORD_SAMPLE)
-			PM_TRY(read_record(recording, record));
-	}
-	*records = rest;
-	return NULL;
-}
+enum { HEAD_PIECES = 4 };
 
 struct scan {
 	struct pm_recording *recording;
@@ -139,37 +16,27 @@ struct scan {
 	atomic_size_t turn;  // the piece to hop over next
 	struct pm_walk walk; // belongs to the thread whose turn it is, like the rest
 	bool has_stopped;
+	bool has_packed_head;
 };
 
-static struct pm_error *hop(struct scan *scan, struct pm_window *window, uint64_t stop)
+static bool counts_at_once(const struct scan *scan)
 {
-	struct pm_perf_part part = {scan->file->source, scan->walk.offset};
-	struct pm_error *error = pm_walk(&scan->walk, window, stop);
-	part.end = scan->walk.offset;
-	scan->has_stopped = error != NULL;
-	PM_TRY(pm_bear_shortfall(scan->recording, error));
-	return part.end > part.start ? PM_PUSH(&scan->recording->parts, part) : NULL;
+	return scan->recording->head.source && !scan->recording->has_news;
 }
 
-static struct pm_error *scan_piece(void *context, size_t piece)
+static struct pm_error *visit(void *context, struct pm_cursor *records)
 {
-	enum { OVERLAP = 2 << 10 }; // usually takes in the rest of the last record
 	struct scan *scan = context;
-	const struct pm_perf_part *file = scan->file;
-	struct pm_pool *pool = scan->recording->pool;
-	struct pm_window *window = &scan->recording->lanes[pm_worker()].window;
-	uint64_t start = file->start + piece * PM_WALK_BYTES, left = file->end - start;
-	struct pm_str bytes;
-	pm_window_open(window, file->source);
-	struct pm_error *error =
-		pm_window_view(window, start, PM_MIN(left, PM_WALK_BYTES + OVERLAP), &bytes);
-
-	pm_pool_await(pool, &scan->turn, piece);
-	scan->has_stopped |= error != NULL;
-	if (!scan->has_stopped)
-		error = hop(scan, window, start + PM_MIN(left, PM_WALK_BYTES));
-	pm_pool_advance(pool, &scan->turn);
-	return error;
+	struct pm_cursor rest = *records; // stays in registers
+	for (struct pm_perf_record record; pm_next_record(&rest, &record);) {
+		if (record.type != PERF_RECORD_SAMPLE)
+			PM_TRY(pm_read_sideband(scan->recording, record));
+	}
+	// What is unpacked is gone by the end of the turn.
+	if (scan->has_packed_head && counts_at_once(scan))
+		return pm_count_records(scan->recording, records);
+	*records = rest;
+	return NULL;
 }
 
 // Whether a sample means something only after those before it.
@@ -182,10 +49,62 @@ static bool has_running_counters(const struct pm_perf_events *events)
 	return false;
 }
 
+static struct pm_error *end_head(struct scan *scan)
+{
+	struct pm_recording *recording = scan->recording;
+	if (recording->is_pipe || recording->is_directory ||
+	    has_running_counters(&recording->events))
+		return NULL;
+	recording->head = *scan->file;
+	recording->head.end = scan->walk.offset;
+	scan->has_packed_head = scan->walk.zstd;
+	return pm_prepare_lookups(recording);
+}
+
+// Gives the records that the caller is to count now, if any.
+static struct pm_error *hop(struct scan *scan, size_t piece, struct pm_window *window,
+			    uint64_t stop, struct pm_perf_part *ret)
+{
+	struct pm_recording *recording = scan->recording;
+	struct pm_perf_part part = {scan->file->source, scan->walk.offset};
+	struct pm_error *error = pm_walk(&scan->walk, window, stop);
+	part.end = scan->walk.offset;
+	scan->has_stopped = error != NULL;
+	PM_TRY(pm_bear_shortfall(recording, error));
+	recording->has_news |= scan->walk.zstd && !scan->has_packed_head;
+	if (counts_at_once(scan) && !scan->has_packed_head)
+		*ret = part;
+	if (part.end > part.start)
+		PM_TRY(PM_PUSH(&recording->parts, part));
+	return piece + 1 == HEAD_PIECES ? end_head(scan) : NULL;
+}
+
+static struct pm_error *scan_piece(void *context, size_t piece)
+{
+	enum { OVERLAP = 2 << 10 }; // usually takes in the rest of the last record
+	struct scan *scan = context;
+	const struct pm_perf_part *file = scan->file;
+	struct pm_pool *pool = scan->recording->pool;
+	struct pm_window *window = &scan->recording->lanes[pm_worker()].window;
+	uint64_t start = file->start + piece * PM_WALK_BYTES, left = file->end - start;
+	struct pm_perf_part to_count = {0};
+	struct pm_str bytes;
+	pm_window_open(window, file->source);
+	struct pm_error *error =
+		pm_window_view(window, start, PM_MIN(left, PM_WALK_BYTES + OVERLAP), &bytes);
+
+	pm_pool_await(pool, &scan->turn, piece);
+	if (!error && !scan->has_stopped)
+		error = hop(scan, piece, window, start + PM_MIN(left, PM_WALK_BYTES), &to_count);
+	scan->has_stopped |= error != NULL;
+	pm_pool_advance(pool, &scan->turn);
+	return error ?: to_count.source ? pm_count_part(scan->recording, &to_count) : NULL;
+}
+
 struct pm_error *pm_scan_records(struct pm_recording *recording, const struct pm_perf_part *file)
 {
 	struct scan scan = {recording, file,
-			    .walk = {file->start, file->end, recording->order, visit, recording}};
+			    .walk = {file->start, file->end, recording->order, visit, &scan}};
 	size_t first = recording->parts.len;
 	struct pm_error *error =
 		pm_parallel(recording->pool, pm_div_up(file->end - file->start, PM_WALK_BYTES),

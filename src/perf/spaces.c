@@ -116,6 +116,8 @@ static struct pm_error *add_spaces(struct pm_spaces *spaces, struct pm_keyed *by
 struct pm_error *pm_spaces_index(struct pm_spaces *spaces)
 {
 	size_t count = spaces->changes.len;
+	spaces->by_time.len = spaces->spaces.len = 0;
+	pm_arena_free(&spaces->arena);
 	if (count >= RANK_MASK)
 		return pm_fail(PM_UNSUPPORTED, "the recording has over two billion mappings");
 	PM_EACH(change, &spaces->changes)

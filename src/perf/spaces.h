@@ -36,7 +36,7 @@ struct pm_spaces {
 	struct pm_arena arena;
 };
 
-// Follows the last change, and precedes the first lookup.
+// Must come between a change and the next lookup.
 struct pm_error *pm_spaces_index(struct pm_spaces *spaces);
 
 struct pm_space_view pm_spaces_find(const struct pm_spaces *spaces, uint64_t pid, uint64_t time,
