@@ -17,8 +17,7 @@
 #define PM_LIBDW_FUNCTIONS(X) \
 	X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_begin_elf) X(dwarf_child) X(dwarf_end) \
 	X(dwarf_errmsg) X(dwarf_formstring) X(dwarf_formudata) X(dwarf_get_units) \
-	X(dwarf_getsrclines) X(dwarf_lineaddr) X(dwarf_linediscriminator) X(dwarf_lineendsequence) \
-	X(dwarf_lineno) X(dwarf_onesrcline) X(dwarf_ranges) X(dwarf_siblingof) X(dwarf_tag)
+	X(dwarf_ranges) X(dwarf_siblingof) X(dwarf_tag)
 // clang-format on
 
 #define PM_POINTER_TO(function) __typeof__(function) *function;

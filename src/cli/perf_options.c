@@ -25,3 +25,15 @@ const struct pm_option pm_perf_table[] = {
 	{0},
 };
 // clang-format on
+
+#define MERGE(field) offsetof(struct pm_perf_kind_options, field)
+
+// clang-format off
+const struct pm_option pm_conversion_table[] = {
+	{"to", PM_OPTION_CHOICE, MERGE(to), "lnt|fdata|sample",
+	 "What recordings become (default: lnt)"},
+	{"binary-file", PM_OPTION_TEXT, MERGE(binary), "PROGRAM",
+	 "The program that a BOLT or sample profile is for"},
+	{0},
+};
+// clang-format on

@@ -7,4 +7,7 @@
 // For merge, show and lnt. It fills a struct pm_perf_options.
 extern const struct pm_option pm_perf_table[];
 
+// For merge. It fills a struct pm_perf_kind_options.
+extern const struct pm_option pm_conversion_table[];
+
 #define PM_PERF_OPTIONS_TITLE "perf recordings and LNT profiles"

@@ -1,5 +1,6 @@
 #include "convert/perf_kind.h"
 
+#include "convert/conversion.h"
 #include "lnt/print.h"
 #include "lnt/v2.h"
 
@@ -12,7 +13,22 @@ static const struct pm_perf_kind_options defaults;
 struct merge {
 	const struct pm_merge_job *job;
 	struct pm_gatherer gatherer;
+	struct pm_conversion conversion; // if the gatherer has a subject
 };
+
+static struct pm_error *check_target(const struct pm_perf_kind_options *options)
+{
+	if (options->to == PM_TO_LNT)
+		return options->binary
+			       ? pm_fail(PM_USAGE, "--binary-file needs --to=fdata or --to=sample")
+			       : NULL;
+	if (!options->binary)
+		return pm_fail(PM_USAGE,
+			       "--to needs --binary-file, the program that the profile is for");
+	if (options->reading.min_percent.is_given || options->reading.kallsyms)
+		return pm_fail(PM_USAGE, "--min-percent and --kallsyms are for LNT profiles");
+	return NULL;
+}
 
 static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 {
@@ -23,6 +39,9 @@ static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 	merge->job = job;
 	PM_TRY(pm_gatherer_init(&merge->gatherer, job->pool, job->ledger, &options->reading));
 	merge->gatherer.counts.is_lenient = !job->fails_with_any_input;
+	PM_TRY(check_target(options));
+	if (options->to != PM_TO_LNT)
+		return pm_conversion_start(&merge->conversion, job, &merge->gatherer);
 	if (job->encoding != PM_ENCODING_DEFAULT && job->encoding != PM_ENCODING_BINARY)
 		return pm_fail(PM_USAGE, "unknown format is specified: an LNT profile is binary");
 	return NULL;
@@ -32,14 +51,19 @@ static struct pm_error *fold(void *state, struct pm_input *input, const struct p
 			     const struct pm_format *format)
 {
 	struct merge *merge = state;
-	(void)format;
+	if (merge->gatherer.counts.subject && format != &pm_format_perf_data)
+		return pm_fail(PM_INCOMPATIBLE,
+			       "it is an LNT profile; only recordings can be converted");
 	return pm_gather(&merge->gatherer, input, source);
 }
 
-static struct pm_error *write_lnt(void *state, struct pm_output *output)
+static struct pm_error *finish_and_write(void *state, struct pm_output *output)
 {
 	struct merge *merge = state;
 	const struct pm_merge_job *job = merge->job;
+	PM_TRY(pm_check_replaces_no_recording(output));
+	if (merge->gatherer.counts.subject)
+		return pm_conversion_write(&merge->conversion, &merge->gatherer, output);
 	PM_TRY(pm_output_check_binary(output));
 	job->ledger->format = pm_format_lnt_v2.name;
 	job->ledger->version = 2;
@@ -58,6 +82,7 @@ static struct pm_error *write_lnt(void *state, struct pm_output *output)
 static void destroy(void *state)
 {
 	struct merge *merge = state;
+	pm_conversion_free(&merge->conversion);
 	pm_gatherer_free(&merge->gatherer);
 	free(merge);
 }
@@ -98,7 +123,7 @@ const struct pm_kind pm_kind_perf = {
 	.reads_other_files = true,
 	.create = create,
 	.fold = fold,
-	.write = write_lnt,
+	.write = finish_and_write,
 	.destroy = destroy,
 	.show = show,
 };
