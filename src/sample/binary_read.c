@@ -128,6 +128,39 @@ struct pm_error *pm_name_at(const struct pm_name_list *names, size_t index, stru
 	return NULL;
 }
 
+enum { NAMES_PER_TASK = 1024 };
+
+static struct pm_error *intern_some(void *context, size_t task)
+{
+	const struct pm_name_list *names = context;
+	size_t start = task * NAMES_PER_TASK,
+	       count = PM_MIN(names->listed.len - start, NAMES_PER_TASK);
+	struct pm_str texts[NAMES_PER_TASK];
+	struct pm_name *interned[NAMES_PER_TASK];
+	struct pm_buf *numerals = &pm_sample_worker(names->profile)->text;
+	numerals->len = 0;
+	PM_TRY(PM_RESERVE(numerals,
+			  (count + 1) * sizeof("18446744073709551615"))); // so that none moves
+	for (size_t i = 0; i < count; i++) {
+		struct pm_listed_name name = names->listed.at[start + i];
+		size_t used = numerals->len;
+		if (!name.text)
+			pm_put_decimal(numerals, name.len_or_md5);
+		texts[i] = name.text ? (struct pm_str){name.text, name.len_or_md5}
+				     : pm_str_from(pm_buf_str(numerals), used);
+	}
+	PM_TRY(pm_sample_names(names->profile, texts, count, interned));
+	for (size_t i = 0; i < count; i++)
+		atomic_init(&names->interned[start + i], interned[i]);
+	return NULL;
+}
+
+struct pm_error *pm_intern_names(struct pm_name_list *names)
+{
+	return pm_parallel(names->profile->pool, pm_div_up(names->listed.len, NAMES_PER_TASK),
+			   intern_some, names);
+}
+
 struct pm_error *pm_decode_name(struct pm_decoder *decoder, const struct pm_name_list *names,
 				struct pm_name **ret)
 {
@@ -259,6 +292,7 @@ static struct pm_error *read_file(struct pm_sample_input *input, bool is_compact
 	PM_TRY(pm_decode_start(decoder, input));
 	PM_TRY(pm_decode_summary(decoder, input));
 	PM_TRY(pm_decode_names(decoder, is_compact ? PM_NAMES_MD5 : 0, names));
+	PM_TRY(pm_intern_names(names));
 	if (is_compact)
 		PM_TRY(drop_offset_table(&decoder->cursor));
 

@@ -56,7 +56,7 @@ uint64_t pm_decode_place(struct pm_decoder *decoder);
 // Fails unless the next number is below `count`.
 struct pm_error *pm_decode_index(struct pm_decoder *decoder, size_t count, size_t *ret);
 
-// Names are interned when they are first used, so that finding one function costs little.
+// A name is interned when it is first used, so that finding one function costs little.
 struct pm_listed_name {
 	const char *text; // NULL for an MD5
 	uint64_t len_or_md5;
@@ -71,6 +71,9 @@ struct pm_name_list {
 // `flags` are those of a section of names. The bytes must outlive the list.
 struct pm_error *pm_decode_names(struct pm_decoder *decoder, uint64_t flags,
 				 struct pm_name_list *names);
+// Interns them all now, which is faster if most will be used.
+struct pm_error *pm_intern_names(struct pm_name_list *names);
+
 struct pm_error *pm_name_at(const struct pm_name_list *names, size_t index, struct pm_name **ret);
 struct pm_error *pm_decode_name(struct pm_decoder *decoder, const struct pm_name_list *names,
 				struct pm_name **ret);

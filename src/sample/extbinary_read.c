@@ -223,8 +223,9 @@ static struct pm_error *read_table(struct file *file, const struct pm_section *s
 		if (section->flags & PM_NAMES_UNIQUE_SUFFIXES)
 			pm_sample_note_traits(file->input, PM_HAS_UNIQUE_SUFFIXES);
 		PM_TRY(load(file, section, &file->for_names, &decoder));
-		return pm_decode_names(&decoder, section->flags, &file->names)
-			       ?: check_end(&decoder);
+		PM_TRY(pm_decode_names(&decoder, section->flags, &file->names)
+			       ?: check_end(&decoder));
+		return file->input->only ? NULL : pm_intern_names(&file->names);
 	case PM_SECTION_CONTEXTS:
 		PM_TRY(load(file, section, &file->for_others, &decoder));
 		return read_contexts(file, &decoder) ?: check_end(&decoder);

@@ -146,8 +146,10 @@ static struct pm_error *encode_run(void *context, size_t run)
 	struct pm_buf *scratch = &pm_sample_worker(file->writer->profile)->text;
 	scratch->len = 0;
 	for (size_t i = file->runs.at[run]; i < file->runs.at[run + 1]; i++) {
-		file->selection.at[i]->offset = scratch->len;
-		pm_encode_function(file->writer, file->selection.at[i], scratch);
+		struct pm_function *function =
+			pm_function_in_turn(&file->selection, i, file->runs.at[run + 1]);
+		function->offset = scratch->len;
+		pm_encode_function(file->writer, function, scratch);
 	}
 	pm_put_str(&file->functions->pieces.at[run], pm_buf_str(scratch));
 	return pm_buf_check(scratch) ?: pm_buf_check(&file->functions->pieces.at[run]);

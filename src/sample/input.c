@@ -3,13 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-// In a stage, this is followed by the frames and the bodies.
-struct staged {
-	uint32_t size;
-	uint16_t depth;
-	bool overflowed;
-};
-
 void pm_sample_note_traits(struct pm_sample_input *input, unsigned traits)
 {
 	if (traits & ~atomic_load_explicit(&input->traits, memory_order_relaxed))
@@ -46,31 +39,15 @@ struct pm_error *pm_sample_emit(struct pm_sample_input *input, struct pm_context
 	pm_sample_note_traits(input, context.depth ? PM_HAS_CONTEXTS : PM_HAS_PLAIN_FUNCTIONS);
 	if (input->weight != 1)
 		pm_bodies_scale(bodies, input->weight, &overflowed);
-	if (!input->stage)
-		return pm_sample_add(input->profile, context, bodies, overflowed);
-
-	struct pm_buf *stage = &input->stage[pm_worker()].bytes;
-	struct staged staged = {(uint32_t)pm_bodies_size(bodies), (uint16_t)context.depth,
-				overflowed};
-	pm_put_bytes(stage, &staged, sizeof(staged));
-	pm_put_bytes(stage, context.frames, context.depth * sizeof(*context.frames));
-	pm_put_bytes(stage, bodies.at, staged.size);
-	return pm_buf_check(stage);
+	return input->stage ? pm_sample_batch(&input->stage[pm_worker()].bytes, context, bodies,
+					      overflowed)
+			    : pm_sample_add(input->profile, context, bodies, overflowed);
 }
 
 static struct pm_error *commit(void *context, size_t thread)
 {
 	const struct pm_sample_input *input = context;
-	const struct pm_buf *stage = &input->stage[thread].bytes;
-	for (size_t offset = 0; offset < stage->len;) {
-		struct staged *staged = (struct staged *)(stage->at + offset);
-		struct pm_frame *frames = (struct pm_frame *)(staged + 1);
-		struct pm_bodies bodies = pm_bodies_over(frames + staged->depth, staged->size);
-		PM_TRY(pm_sample_add(input->profile, (struct pm_context){frames, staged->depth},
-				     bodies, staged->overflowed));
-		offset = (size_t)((char *)bodies.end - stage->at);
-	}
-	return NULL;
+	return pm_sample_add_batch(input->profile, &input->stage[thread].bytes);
 }
 
 static struct pm_error *commit_stage(struct pm_sample_input *input)

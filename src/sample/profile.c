@@ -21,7 +21,7 @@ static void free_worker(struct pm_sample_worker *worker)
 	free(worker->added.at);
 	free(worker->symbols.at);
 	free(worker->found_names.at);
-	free(worker->frames.at);
+	free(worker->batch.at);
 	free(worker->sum.at);
 	free(worker->text.at);
 	free(worker->window.space.at);
@@ -49,8 +49,8 @@ bool pm_sample_is_printable(struct pm_str name)
 	       !memchr(name.at, '\n', name.len);
 }
 
-struct pm_name *pm_sample_new_name(struct pm_sample_profile *profile, uint64_t hash,
-				   struct pm_str text)
+static struct pm_name *new_name(struct pm_sample_profile *profile, uint64_t hash,
+				struct pm_str text)
 {
 	unsigned sort = pm_parse_md5_name(text, &(uint64_t){0}) ? PM_SAW_MD5 : PM_SAW_SYMBOL;
 	if (!pm_sample_is_printable(text))
@@ -58,6 +58,38 @@ struct pm_name *pm_sample_new_name(struct pm_sample_profile *profile, uint64_t h
 	if (sort & ~atomic_load_explicit(&profile->names_seen, memory_order_relaxed))
 		profile->names_seen |= sort;
 	return pm_intern(&profile->names, &pm_sample_worker(profile)->names, hash, text);
+}
+
+static inline struct pm_error *intern(struct pm_sample_profile *profile, uint64_t hash,
+				      struct pm_str text, struct pm_name **ret)
+{
+	*ret = pm_name_find(&profile->names, hash, text) ?: new_name(profile, hash, text);
+	return *ret ? NULL : &pm_no_memory;
+}
+
+struct pm_error *pm_sample_name(struct pm_sample_profile *profile, struct pm_str text,
+				struct pm_name **ret)
+{
+	return intern(profile, pm_hash(text), text, ret);
+}
+
+struct pm_error *pm_sample_names(struct pm_sample_profile *profile, const struct pm_str *texts,
+				 size_t count, struct pm_name **ret)
+{
+	enum { GROUP = 64 };
+	for (size_t done = 0; done < count; done += GROUP) {
+		uint64_t hashes[GROUP];
+		size_t size = PM_MIN(count - done, GROUP);
+		for (size_t i = 0; i < size; i++) {
+			hashes[i] = pm_hash(texts[done + i]);
+			pm_set_prefetch(&profile->names, hashes[i]);
+		}
+		for (size_t i = 0; i < size; i++)
+			pm_set_prefetch_item(&profile->names, hashes[i]);
+		for (size_t i = 0; i < size; i++)
+			PM_TRY(intern(profile, hashes[i], texts[done + i], &ret[done + i]));
+	}
+	return NULL;
 }
 
 struct pm_error *pm_sample_md5_name(struct pm_sample_profile *profile, uint64_t md5,
@@ -68,127 +100,6 @@ struct pm_error *pm_sample_md5_name(struct pm_sample_profile *profile, uint64_t 
 	pm_put_decimal(text, md5);
 	PM_TRY(pm_buf_check(text));
 	return pm_sample_name(profile, pm_buf_str(text), ret);
-}
-
-// Bodies grow as inputs add lines. Their memory comes in four sizes to each power of two, so most
-// grow in place, and what one leaves behind serves another.
-static unsigned size_class_of(size_t size)
-{
-	unsigned power = 61 - (unsigned)__builtin_clzll(size - 1);
-	return 4 * power + (unsigned)((size - 1) >> power & 3);
-}
-
-static size_t size_of_class(unsigned size_class)
-{
-	return (size_t)(5 + size_class % 4) << size_class / 4;
-}
-
-static struct pm_error *make_room(struct pm_sample_worker *worker, struct pm_function *function,
-				  size_t size)
-{
-	if (function->body && size <= size_of_class(function->size_class))
-		return NULL;
-	unsigned size_class = size_class_of(size);
-	void *room = worker->free_bodies[size_class];
-	if (room)
-		worker->free_bodies[size_class] = *(void **)room;
-	else
-		room = pm_arena_alloc(&worker->bodies, size_of_class(size_class));
-	if (!room)
-		return &pm_no_memory;
-	if (function->body) {
-		*(void **)function->body = worker->free_bodies[function->size_class];
-		worker->free_bodies[function->size_class] = function->body;
-	}
-	function->body = room;
-	function->size_class = (uint8_t)size_class;
-	return NULL;
-}
-
-struct pm_error *pm_sample_replace(struct pm_sample_profile *profile, struct pm_function *function,
-				   struct pm_bodies bodies)
-{
-	size_t size = pm_bodies_size(bodies);
-	PM_TRY(make_room(pm_sample_worker(profile), function, size));
-	memcpy(function->body, bodies.at, size);
-	function->size = (uint32_t)size;
-	return NULL;
-}
-
-static bool has_context(const void *item, const void *key)
-{
-	const struct pm_function *function = item;
-	const struct pm_context *context = key;
-	return function->depth == context->depth &&
-	       memcmp(function->frames, context->frames,
-		      context->depth * sizeof(*context->frames)) == 0;
-}
-
-static struct pm_error *find_function(struct pm_sample_profile *profile, struct pm_context context,
-				      struct pm_function **ret)
-{
-	struct pm_sample_worker *worker = pm_sample_worker(profile);
-	size_t size = context.depth * sizeof(*context.frames);
-	uint64_t hash = pm_hash((struct pm_str){(const char *)context.frames, size});
-	*ret = pm_set_find(&profile->table, hash, has_context, &context);
-	if (*ret)
-		return NULL;
-	struct pm_function *function = pm_arena_alloc(&worker->functions, sizeof(*function) + size);
-	if (!function)
-		return &pm_no_memory;
-	function->hash = hash;
-	function->depth = (uint16_t)context.depth;
-	memcpy(function->frames, context.frames, size);
-	*ret = pm_set_insert(&profile->table, function, has_context, &context);
-	if (!*ret)
-		return &pm_no_memory;
-	return *ret == function ? PM_PUSH(&worker->added, function) : NULL;
-}
-
-static struct pm_error *add_to(struct pm_sample_profile *profile, struct pm_function *function,
-			       struct pm_bodies bodies)
-{
-	if (!function->body)
-		return pm_sample_replace(profile, function, bodies);
-	struct pm_buf *sum = &pm_sample_worker(profile)->sum;
-	PM_TRY(pm_bodies_add(sum, pm_bodies_over(function->body, function->size), bodies,
-			     &function->overflowed));
-	return pm_sample_replace(profile, function, pm_bodies_over(sum->at, sum->len));
-}
-
-struct pm_error *pm_sample_add(struct pm_sample_profile *profile, struct pm_context context,
-			       struct pm_bodies bodies, bool overflowed)
-{
-	struct pm_frame itself = {bodies.at->name, 0};
-	struct pm_function *function;
-	PM_TRY(find_function(profile, context.depth ? context : (struct pm_context){&itself, 1},
-			     &function));
-	pm_acquire(&function->lock);
-	function->overflowed |= overflowed;
-	struct pm_error *error = add_to(profile, function, bodies);
-	pm_release(&function->lock);
-	return error;
-}
-
-struct pm_error *pm_sample_add_built(struct pm_sample_profile *profile, struct pm_context context)
-{
-	struct pm_builder *builder = &pm_sample_worker(profile)->builder;
-	struct pm_bodies bodies;
-	PM_TRY(pm_build_finish(builder, &bodies));
-	return pm_sample_add(profile, context, bodies, builder->overflowed);
-}
-
-struct pm_error *pm_sample_collect(struct pm_sample_profile *profile, pm_functions *list)
-{
-	list->len = 0;
-	for (unsigned i = 0; i < pm_pool_threads(profile->pool); i++) {
-		PM_EACH(function, &profile->workers[i].added)
-			PM_TRY(PM_PUSH(list, *function));
-		profile->workers[i].added.len = 0;
-	}
-	pm_set_free(&profile->table);
-	memset(&profile->table, 0, sizeof(profile->table));
-	return NULL;
 }
 
 struct pm_error *pm_sample_add_symbol(struct pm_sample_profile *profile, struct pm_str text)

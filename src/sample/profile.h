@@ -55,8 +55,7 @@ struct pm_sample_worker {
 	pm_keyed_list symbols, found_names;
 
 	struct pm_builder builder;
-	PM_VEC(struct pm_frame) frames;
-	struct pm_buf sum, text;
+	struct pm_buf batch, sum, text;
 	struct pm_window window, table_window; // for parts of an input, and for its name table
 };
 
@@ -82,17 +81,13 @@ static inline struct pm_sample_worker *pm_sample_worker(const struct pm_sample_p
 	return &profile->workers[pm_worker()];
 }
 
-// For pm_sample_name().
-struct pm_name *pm_sample_new_name(struct pm_sample_profile *profile, uint64_t hash,
-				   struct pm_str text);
+// Interns a name, from any thread.
+struct pm_error *pm_sample_name(struct pm_sample_profile *profile, struct pm_str text,
+				struct pm_name **ret);
 
-static inline struct pm_error *pm_sample_name(struct pm_sample_profile *profile, struct pm_str text,
-					      struct pm_name **ret)
-{
-	uint64_t hash = pm_hash(text);
-	*ret = pm_name_find(&profile->names, hash, text) ?: pm_sample_new_name(profile, hash, text);
-	return *ret ? NULL : &pm_no_memory;
-}
+// Many at once is several times as fast, since their cache misses overlap.
+struct pm_error *pm_sample_names(struct pm_sample_profile *profile, const struct pm_str *texts,
+				 size_t count, struct pm_name **ret);
 
 struct pm_error *pm_sample_md5_name(struct pm_sample_profile *profile, uint64_t md5,
 				    struct pm_name **ret);
@@ -105,9 +100,32 @@ static inline struct pm_context pm_context_of(const struct pm_function *function
 	return (struct pm_context){function->frames, function->depth};
 }
 
+// The processor itself fetches ahead once a long body is being read.
+static inline void pm_prefetch_body(const struct pm_function *function)
+{
+	for (size_t offset = 0; offset < PM_MIN(function->size, 1024); offset += PM_CACHE_LINE)
+		__builtin_prefetch((const char *)function->body + offset);
+}
+
+// Element `i` of a list that is read in order up to `end`. Those that follow are fetched meanwhile.
+static inline struct pm_function *pm_function_in_turn(const pm_functions *list, size_t i,
+						      size_t end)
+{
+	if (i + 6 < end)
+		__builtin_prefetch(list->at[i + 6]);
+	if (i + 2 < end)
+		pm_prefetch_body(list->at[i + 2]);
+	return list->at[i];
+}
+
 // Adds a copy of `bodies` to the table, from any thread. An empty context stands for their name.
 struct pm_error *pm_sample_add(struct pm_sample_profile *profile, struct pm_context context,
 			       struct pm_bodies bodies, bool overflowed);
+
+// The same in two steps. The second leaves the batch empty.
+struct pm_error *pm_sample_batch(struct pm_buf *batch, struct pm_context context,
+				 struct pm_bodies bodies, bool overflowed);
+struct pm_error *pm_sample_add_batch(struct pm_sample_profile *profile, struct pm_buf *batch);
 
 // Finishes the thread's builder, and adds what it holds.
 struct pm_error *pm_sample_add_built(struct pm_sample_profile *profile, struct pm_context context);

@@ -1,4 +1,4 @@
-// The grammar is in text_read.c.
+// The grammar is in text_lexer.h.
 #include "sample/write.h"
 
 void pm_put_indent(struct pm_buf *buf, size_t width)

@@ -26,7 +26,8 @@ static struct pm_error *walk_run(void *context, size_t run)
 {
 	const struct walk *walk = context;
 	for (size_t i = walk->runs.at[run]; i < walk->runs.at[run + 1]; i++)
-		PM_TRY(walk->task(walk->context, walk->list->at[i]));
+		PM_TRY(walk->task(walk->context,
+				  pm_function_in_turn(walk->list, i, walk->runs.at[run + 1])));
 	return NULL;
 }
 

@@ -59,7 +59,10 @@ static struct pm_error *make_part(void *context, size_t run, struct pm_buf *buf)
 	const struct stream *stream = context;
 	struct pm_sample_writer *writer = stream->writer;
 	for (size_t i = stream->runs.at[run]; i < stream->runs.at[run + 1]; i++)
-		stream->put(stream->context, writer->profile->functions.at[i], buf);
+		stream->put(stream->context,
+			    pm_function_in_turn(&writer->profile->functions, i,
+						stream->runs.at[run + 1]),
+			    buf);
 	writer->size += buf->len;
 	if (writer->is_trial)
 		buf->len = 0;
