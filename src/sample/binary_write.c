@@ -81,6 +81,7 @@ void pm_encode_key(const struct pm_sample_writer *writer, const struct pm_functi
 
 void pm_encode_function(const void *writer, struct pm_function *function, struct pm_buf *buf)
 {
+	pm_prefetch_names(function);
 	pm_put_uleb128(buf, function->body->head);
 	pm_encode_key(writer, function, buf);
 	// The worst case is a line of 16 bytes, which can take 23.

@@ -59,6 +59,11 @@ static void *add_bodies(void *to, struct pm_bodies a, struct pm_bodies b, bool *
 	return to;
 }
 
+struct pm_error *pm_fail_nesting(void)
+{
+	return pm_fail(PM_UNSUPPORTED, "callees are nested more than %d deep", PM_MAX_NESTING);
+}
+
 struct pm_error *pm_fail_body_size(void)
 {
 	return pm_fail(PM_UNSUPPORTED, "Too much profile data: one function takes over 4 GiB");

@@ -152,7 +152,8 @@ struct pm_error *pm_bodies_add(struct pm_buf *sum, struct pm_bodies a, struct pm
 
 void pm_bodies_scale(struct pm_bodies bodies, uint64_t weight, bool *overflowed);
 
-// For a function whose size does not fit its field.
+// For a function that is too deep, and one whose size does not fit its field.
+struct pm_error *pm_fail_nesting(void);
 struct pm_error *pm_fail_body_size(void);
 
 size_t pm_body_line_count(const struct pm_body *body);

@@ -17,8 +17,7 @@ struct pm_error *pm_build_open(struct pm_builder *builder, const struct pm_body 
 {
 	// The top level and the function itself are not nested.
 	if (builder->open.len > PM_MAX_NESTING + 1)
-		return pm_fail(PM_UNSUPPORTED, "callees are nested more than %d deep",
-			       PM_MAX_NESTING);
+		return pm_fail_nesting();
 	size_t start = builder->bytes.len;
 	PM_TRY(PM_RESERVE(&builder->bytes, sizeof(*header)));
 	memcpy(builder->bytes.at + start, header, sizeof(*header));
@@ -61,28 +60,41 @@ static int compare_callees(const void *left, const void *right)
 	return pm_body_order(*(struct pm_body *const *)left, *(struct pm_body *const *)right);
 }
 
+// Appends the sum of bodies that are all for one callee. Adding by halves keeps many small ones
+// from each paying for a pass over a large sum.
+static struct pm_error *put_sum(struct pm_builder *builder, struct pm_body *const *bodies,
+				size_t count)
+{
+	struct pm_buf *sorted = &builder->sorted;
+	if (count == 1) {
+		pm_put_bytes(sorted, bodies[0], bodies[0]->size);
+		return pm_buf_check(sorted);
+	}
+	size_t start = sorted->len;
+	PM_TRY(put_sum(builder, bodies, count / 2));
+	size_t middle = sorted->len;
+	PM_TRY(put_sum(builder, bodies + count / 2, count - count / 2));
+	PM_TRY(pm_bodies_add(&builder->sum, pm_bodies_over(sorted->at + start, middle - start),
+			     pm_bodies_over(sorted->at + middle, sorted->len - middle),
+			     &builder->overflowed));
+	sorted->len = start;
+	pm_put_str(sorted, pm_buf_str(&builder->sum));
+	return NULL;
+}
+
 // Appends the body's callees to `sorted`.
 static struct pm_error *sort_callees(struct pm_builder *builder, const struct pm_body *body)
 {
-	struct pm_buf *sorted = &builder->sorted;
 	builder->callees.len = 0;
 	PM_EACH_BODY(callee, pm_callees(body))
 		PM_TRY(PM_PUSH(&builder->callees, callee));
 	PM_SORT(&builder->callees, compare_callees);
-
-	size_t last = 0;
-	PM_EACH(callee, &builder->callees) {
-		struct pm_bodies next = pm_body_alone(*callee);
-		if (callee > builder->callees.at && compare_callees(callee - 1, callee) == 0) {
-			PM_TRY(pm_bodies_add(&builder->sum,
-					     pm_bodies_over(sorted->at + last, sorted->len - last),
-					     next, &builder->overflowed));
-			next = pm_bodies_over(builder->sum.at, builder->sum.len);
-			sorted->len = last;
-		}
-		last = sorted->len;
-		pm_put_bytes(sorted, next.at, pm_bodies_size(next));
-		PM_TRY(pm_buf_check(sorted));
+	struct pm_body *const *callees = builder->callees.at;
+	for (size_t start = 0, end; start < builder->callees.len; start = end) {
+		for (end = start + 1; end < builder->callees.len &&
+				      pm_body_order(callees[start], callees[end]) == 0;)
+			end++;
+		PM_TRY(put_sum(builder, callees + start, end - start));
 	}
 	return NULL;
 }

@@ -2,7 +2,7 @@
 // tables are read first. Its functions are then cut into runs along their table of offsets, and
 // threads read those side by side.
 #include "base/inflate.h"
-#include "sample/binary_read.h"
+#include "sample/metadata_read.h"
 
 #include <inttypes.h>
 
@@ -28,9 +28,7 @@ struct file {
 	PM_VEC(struct pm_frame) frames;
 	PM_VEC(size_t) context_starts; // in `frames`, and one past the last
 
-	struct pm_cursor metadata;
-	uint64_t metadata_flags;
-	PM_VEC(size_t) metadata_starts; // by name or context; 0 if it has none
+	struct pm_metadata metadata;
 
 	const struct pm_section *functions; // the section at hand
 	struct pm_str inflated;		    // its content, if it is compressed
@@ -122,71 +120,19 @@ static struct pm_error *read_contexts(struct file *file, struct pm_decoder *deco
 	return decoder->error ?: PM_PUSH(&file->context_starts, file->frames.len);
 }
 
-// Metadata comes in the order of the callees, so the search starts after the last one found.
-static struct pm_body *find_callee(const struct pm_body *body, struct pm_body **next,
-				   uint64_t place, const struct pm_name *name)
-{
-	struct pm_bodies all = pm_callees(body), halves[] = {{*next, all.end}, {all.at, *next}};
-	for (size_t i = 0; i < PM_COUNT(halves); i++) {
-		PM_EACH_BODY(callee, halves[i]) {
-			if (callee->place == place && callee->name == name) {
-				*next = pm_body_after(callee);
-				return callee;
-			}
-		}
-	}
-	return NULL;
-}
-
-// Skips it if `body` is NULL.
-static struct pm_error *read_metadata(const struct file *file, struct pm_decoder *decoder,
-				      struct pm_body *body, size_t depth)
-{
-	uint64_t checksum = 0, attributes = 0;
-	if (depth > PM_MAX_NESTING)
-		return pm_fail(PM_UNSUPPORTED, "metadata is nested more than %d deep",
-			       PM_MAX_NESTING);
-	if (file->metadata_flags & PM_METADATA_CHECKSUMS)
-		checksum = pm_decode(decoder, "checksum");
-	if (file->metadata_flags & PM_METADATA_ATTRIBUTES)
-		attributes = pm_decode_small(decoder, "attributes");
-	if (body) {
-		body->checksum = checksum;
-		body->attributes = (uint32_t)attributes;
-	}
-	struct pm_body *next = body ? pm_callees(body).at : NULL;
-	for (size_t callees = file->has_contexts ? 0 : pm_decode_count(decoder, "callees"); callees;
-	     callees--) {
-		uint64_t place = pm_decode_place(decoder) & pm_sample_place_mask(file->input);
-		size_t index;
-		struct pm_name *name = NULL;
-		PM_TRY(pm_decode_index(decoder, file->names.listed.len, &index));
-		if (body)
-			PM_TRY(pm_name_at(&file->names, index, &name));
-		PM_TRY(read_metadata(file, decoder,
-				     body ? find_callee(body, &next, place, name) : NULL,
-				     depth + 1));
-	}
-	return decoder->error;
-}
-
 static struct pm_error *index_metadata(struct file *file, const struct pm_section *section)
 {
+	struct pm_metadata *metadata = &file->metadata;
 	struct pm_decoder decoder;
 	PM_TRY(load(file, section, &file->for_metadata, &decoder));
-	file->metadata = decoder.cursor;
-	file->metadata_flags = section->flags;
-	pm_sample_note_traits(file->input,
-			      section->flags & PM_METADATA_CHECKSUMS ? PM_HAS_PROBES : 0);
-	PM_TRY(PM_RESIZE(&file->metadata_starts, key_count(file)));
-	memset(file->metadata_starts.at, 0, key_count(file) * sizeof(size_t));
-	while (pm_cursor_left(&decoder.cursor)) {
-		size_t key;
-		PM_TRY(pm_decode_index(&decoder, key_count(file), &key));
-		file->metadata_starts.at[key] = (size_t)(decoder.cursor.pos - file->metadata.pos);
-		PM_TRY(read_metadata(file, &decoder, NULL, 0));
-	}
-	return NULL;
+	if (section->flags & PM_METADATA_CHECKSUMS)
+		pm_sample_note_traits(file->input, PM_HAS_PROBES);
+	metadata->section = decoder.cursor;
+	metadata->flags = section->flags;
+	metadata->covers_callees = !file->has_contexts;
+	metadata->place_mask = pm_sample_place_mask(file->input);
+	metadata->names = &file->names;
+	return pm_index_metadata(metadata, key_count(file));
 }
 
 static void read_summary_flags(struct file *file, uint64_t flags)
@@ -259,11 +205,7 @@ static struct pm_error *read_function(const struct file *file, struct pm_body_de
 	}
 	struct pm_bodies function;
 	PM_TRY(pm_decode_function(bodies, name, head, &function));
-	if (key < file->metadata_starts.len && file->metadata_starts.at[key]) {
-		struct pm_decoder metadata = {file->metadata};
-		metadata.cursor.pos += file->metadata_starts.at[key];
-		PM_TRY(read_metadata(file, &metadata, function.at, 0));
-	}
+	PM_TRY(pm_apply_metadata(&file->metadata, key, function.at));
 	return pm_sample_emit(file->input, context, function);
 }
 
@@ -369,7 +311,7 @@ static struct pm_error *read_functions(struct file *file, const struct pm_sectio
 static struct pm_error *read_group(struct file *file, const struct pm_section *start,
 				   const struct pm_section *end)
 {
-	file->metadata_starts.len = 0;
+	file->metadata.starts.len = 0;
 	for (const struct pm_section *section = start; section < end; section++) {
 		if (section->size)
 			PM_TRY(read_table(file, section));
@@ -421,7 +363,7 @@ struct pm_error *pm_read_sample_extbinary(struct pm_sample_input *input)
 	free(file.sections.at);
 	free(file.frames.at);
 	free(file.context_starts.at);
-	free(file.metadata_starts.at);
+	free(file.metadata.starts.at);
 	free(file.runs.at);
 	return error;
 }

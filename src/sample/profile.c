@@ -18,6 +18,7 @@ static void free_worker(struct pm_sample_worker *worker)
 	pm_arena_free(&worker->functions);
 	pm_arena_free(&worker->bodies);
 	pm_builder_free(&worker->builder);
+	pm_builder_free(&worker->backlog_builder);
 	free(worker->added.at);
 	free(worker->symbols.at);
 	free(worker->found_names.at);
@@ -43,17 +44,28 @@ void pm_sample_destroy(struct pm_sample_profile *profile)
 	free(profile);
 }
 
-bool pm_sample_is_printable(struct pm_str name)
+bool pm_sample_is_printable(struct pm_str name, bool starts_line)
 {
-	return name.len && !pm_is_space(name.at[0]) && name.at[0] != '#' &&
-	       !memchr(name.at, '\n', name.len);
+	return name.len && !pm_is_space(name.at[0]) && !memchr(name.at, '\n', name.len) &&
+	       !(starts_line && (name.at[0] == '#' || name.at[0] == '['));
+}
+
+void pm_prefetch_names(const struct pm_function *function)
+{
+	PM_EACH_NESTED(body, pm_body_alone(function->body)) {
+		__builtin_prefetch(body->name->text);
+		for (const struct pm_count *count = body->counts; count < pm_counts_end(body);
+		     count++)
+			__builtin_prefetch(pm_is_target(count) ? (void *)pm_target_name(count)
+							       : count);
+	}
 }
 
 static struct pm_name *new_name(struct pm_sample_profile *profile, uint64_t hash,
 				struct pm_str text)
 {
 	unsigned sort = pm_parse_md5_name(text, &(uint64_t){0}) ? PM_SAW_MD5 : PM_SAW_SYMBOL;
-	if (!pm_sample_is_printable(text))
+	if (!pm_sample_is_printable(text, true))
 		sort |= PM_SAW_UNPRINTABLE;
 	if (sort & ~atomic_load_explicit(&profile->names_seen, memory_order_relaxed))
 		profile->names_seen |= sort;

@@ -21,8 +21,11 @@ struct pm_function {
 	uint64_t hash;
 	struct pm_body *body; // until it is settled, there is one for each checksum
 	uint64_t offset;      // in the section that is being written
-	uint32_t size;	      // of those
-	uint32_t index;	      // for the pass at hand
+	uint32_t size;	      // of the bodies
+	union {
+		uint32_t backlog; // in the table: how much of that is yet to be added to the rest
+		uint32_t index;	  // in a list, for the pass at hand
+	};
 	uint16_t depth;
 	uint8_t size_class;
 	bool overflowed;
@@ -54,7 +57,7 @@ struct pm_sample_worker {
 	pm_functions added;
 	pm_keyed_list symbols, found_names;
 
-	struct pm_builder builder;
+	struct pm_builder builder, backlog_builder;
 	struct pm_buf batch, sum, text;
 	struct pm_window window, table_window; // for parts of an input, and for its name table
 };
@@ -93,7 +96,7 @@ struct pm_error *pm_sample_md5_name(struct pm_sample_profile *profile, uint64_t 
 				    struct pm_name **ret);
 
 // Whether the text format would read the name back as it is.
-bool pm_sample_is_printable(struct pm_str name);
+bool pm_sample_is_printable(struct pm_str name, bool starts_line);
 
 static inline struct pm_context pm_context_of(const struct pm_function *function)
 {
@@ -117,6 +120,9 @@ static inline struct pm_function *pm_function_in_turn(const pm_functions *list, 
 		pm_prefetch_body(list->at[i + 2]);
 	return list->at[i];
 }
+
+// For a pass that is about to visit them all.
+void pm_prefetch_names(const struct pm_function *function);
 
 // Adds a copy of `bodies` to the table, from any thread. An empty context stands for their name.
 struct pm_error *pm_sample_add(struct pm_sample_profile *profile, struct pm_context context,

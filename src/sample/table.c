@@ -2,7 +2,7 @@
 // wait in batches, and a whole group of them takes each step together.
 #include "sample/profile.h"
 
-enum { BATCH_BYTES = 32 << 10, GROUP = 16 };
+enum { BATCH_BYTES = 32 << 10, GROUP = 16, LOPSIDED = 64 };
 
 // In a batch, this is followed by the bodies.
 struct addition {
@@ -40,6 +40,7 @@ static struct pm_error *make_room(struct pm_sample_worker *worker, struct pm_fun
 	if (!room)
 		return &pm_no_memory;
 	if (function->body) {
+		memcpy(room, function->body, function->size);
 		*(void **)function->body = worker->free_bodies[function->size_class];
 		worker->free_bodies[function->size_class] = function->body;
 	}
@@ -52,6 +53,7 @@ struct pm_error *pm_sample_replace(struct pm_sample_profile *profile, struct pm_
 				   struct pm_bodies bodies)
 {
 	size_t size = pm_bodies_size(bodies);
+	function->size = function->backlog = 0;
 	PM_TRY(make_room(pm_sample_worker(profile), function, size));
 	memcpy(function->body, bodies.at, size);
 	function->size = (uint32_t)size;
@@ -96,12 +98,41 @@ static struct pm_error *find_function(struct pm_sample_profile *profile,
 	return *ret == function ? PM_PUSH(&worker->added, function) : NULL;
 }
 
+static struct pm_error *add_backlog(struct pm_sample_profile *profile, struct pm_function *function)
+{
+	struct pm_builder *builder = &pm_sample_worker(profile)->backlog_builder;
+	struct pm_bodies sum;
+	PM_TRY(pm_build_start(builder));
+	PM_EACH_BODY(body, pm_bodies_over(function->body, function->size))
+		PM_TRY(pm_build_copy(builder, body));
+	PM_TRY(pm_build_finish(builder, &sum));
+	function->overflowed |= builder->overflowed;
+	return pm_sample_replace(profile, function, sum);
+}
+
+// Adding is a pass over the whole function. So a large one saves up small additions, until they
+// are a fair share of it.
+static struct pm_error *defer(struct pm_sample_profile *profile, struct pm_function *function,
+			      struct pm_bodies bodies)
+{
+	size_t size = pm_bodies_size(bodies);
+	if (function->size + size > UINT32_MAX)
+		return pm_fail_body_size();
+	PM_TRY(make_room(pm_sample_worker(profile), function, function->size + size));
+	memcpy((char *)function->body + function->size, bodies.at, size);
+	function->size += (uint32_t)size;
+	function->backlog += (uint32_t)size;
+	return function->backlog > function->size / 4 ? add_backlog(profile, function) : NULL;
+}
+
 static struct pm_error *add_to(struct pm_sample_profile *profile, struct pm_function *function,
 			       struct addition *addition)
 {
 	function->overflowed |= addition->overflowed;
 	if (!function->body)
 		return pm_sample_replace(profile, function, bodies_of(addition));
+	if (function->backlog || addition->size < function->size / LOPSIDED)
+		return defer(profile, function, bodies_of(addition));
 	struct pm_buf *sum = &pm_sample_worker(profile)->sum;
 	PM_TRY(pm_bodies_add(sum, pm_bodies_over(function->body, function->size),
 			     bodies_of(addition), &function->overflowed));
@@ -188,8 +219,11 @@ struct pm_error *pm_sample_collect(struct pm_sample_profile *profile, pm_functio
 		PM_TRY(pm_sample_add_batch(profile, &workers[i].batch));
 	list->len = 0;
 	for (unsigned i = 0; i < threads; i++) {
-		PM_EACH(function, &workers[i].added)
+		PM_EACH(function, &workers[i].added) {
+			if ((*function)->backlog)
+				PM_TRY(add_backlog(profile, *function));
 			PM_TRY(PM_PUSH(list, *function));
+		}
 		workers[i].added.len = 0;
 	}
 	pm_set_free(&profile->table);

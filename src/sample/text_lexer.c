@@ -101,7 +101,7 @@ static bool split_heading(struct pm_str *line, struct pm_token *ret)
 
 bool pm_starts_sample_function(struct pm_str line)
 {
-	if (pm_is_space(line.at[0]) || line.at[0] == '#' || line.at[0] == '!')
+	if (pm_is_space(line.at[0]) || line.at[0] == '#')
 		return false;
 	// "4:534" is a line of the first form, and "4:534:0" a function that is known by its MD5.
 	uint64_t number;
@@ -271,6 +271,9 @@ static inline struct pm_error *lex_samples(struct pm_lexer *lexer, struct pm_str
 	}
 	if (!take_last_number(&rest, &count) || !rest.len)
 		return fail_in_body(lexer->line);
+	// Within a context, LLVM puts a callee's name in brackets.
+	if (lexer->has_contexts && rest.len > 2 && rest.at[0] == '[' && pm_str_ends(rest, "]"))
+		rest = (struct pm_str){rest.at + 1, rest.len - 2};
 	return push_named(lexer, (struct pm_token){PM_TOKEN_CALLEE, depth, {place}, count}, rest);
 }
 

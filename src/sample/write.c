@@ -4,10 +4,6 @@
 
 #include <inttypes.h>
 
-struct arranging {
-	atomic_uint content;
-};
-
 static unsigned content_of(const struct pm_body *body, bool is_callee)
 {
 	uint64_t sum = 0, places = body->place;
@@ -27,23 +23,23 @@ static unsigned content_of(const struct pm_body *body, bool is_callee)
 
 static struct pm_error *arrange_function(void *context, struct pm_function *function)
 {
-	struct arranging *arranging = context;
+	atomic_uint *all = context;
 	unsigned content = 0;
 	PM_EACH_NESTED(body, pm_body_alone(function->body)) {
 		pm_body_arrange(body);
 		content |= content_of(body, body != function->body);
 	}
-	if (content & ~atomic_load_explicit(&arranging->content, memory_order_relaxed))
-		arranging->content |= content;
+	if (content & ~atomic_load_explicit(all, memory_order_relaxed))
+		*all |= content;
 	return NULL;
 }
 
 struct pm_error *pm_sample_arrange(struct pm_sample_profile *profile, unsigned *ret_content)
 {
-	struct arranging arranging = {0};
+	atomic_uint content = 0;
 	struct pm_error *error =
-		pm_sample_each(profile, &profile->functions, arrange_function, &arranging);
-	*ret_content = arranging.content;
+		pm_sample_each(profile, &profile->functions, arrange_function, &content);
+	*ret_content = content;
 	return error;
 }
 
@@ -110,6 +106,50 @@ static struct pm_error *refuse(const struct pm_format *format, const char *what,
 		       format->name, what, remedy);
 }
 
+static struct pm_error *check_printable(const struct pm_name *name, bool starts_line)
+{
+	if (pm_sample_is_printable(pm_name_str(name), starts_line))
+		return NULL;
+	return pm_fail(PM_INCOMPATIBLE, "%s cannot hold the name '%.*s'; use --extbinary",
+		       pm_format_sample_text.name, PM_STR_ARG(pm_name_str(name)));
+}
+
+static struct pm_error *check_text_names(const struct pm_sample_profile *profile,
+					 const pm_keyed_list *names)
+{
+	PM_EACH(name, names)
+		PM_TRY(check_printable(name->item, false));
+	PM_EACH(function, &profile->functions)
+		PM_TRY(check_printable((*function)->body->name,
+				       !(profile->traits & PM_HAS_CONTEXTS)));
+	return NULL;
+}
+
+static struct pm_error *check_md5_names(struct pm_sample_writer *writer,
+					const struct pm_format *format, const pm_keyed_list *names)
+{
+	static const struct pm_topic hashed = {"md5-names", NULL, PM_WARN};
+	struct pm_notice notice = {.topic = &hashed};
+	size_t md5s = 0;
+	PM_EACH(name, names)
+		md5s += pm_name_is_md5(name->item);
+	if (!md5s)
+		return NULL;
+	if (format == &pm_format_sample_gcc)
+		return refuse(format, "MD5 names", "use --extbinary");
+	if (format == &pm_format_sample_binary)
+		return pm_notify(writer->profile->ledger, notice,
+				 "%s holds MD5 names as numerals, which no compiler matches; use "
+				 "--extbinary",
+				 format->name);
+	writer->writes_md5 = true;
+	if (md5s == names->len || writer->options->use_md5)
+		return NULL;
+	return pm_notify(writer->profile->ledger, notice,
+			 "of %zu name%s only the MD5 is known, so all names are written as MD5s",
+			 md5s, PM_PLURAL(md5s));
+}
+
 // Looks at the names only if one of them may matter.
 static struct pm_error *check_names(struct pm_sample_writer *writer, const struct pm_format *format)
 {
@@ -119,35 +159,11 @@ static struct pm_error *check_names(struct pm_sample_writer *writer, const struc
 		return NULL;
 	pm_keyed_list names = {0};
 	struct pm_error *error = pm_sample_list_names(profile, writer->writes_vtables, &names);
-	size_t md5s = 0;
-	PM_EACH(name, &names) {
-		struct pm_str text = pm_name_str(name->item);
-		md5s += pm_name_is_md5(name->item);
-		if (is_text && !error && !pm_sample_is_printable(text))
-			error = pm_fail(PM_INCOMPATIBLE,
-					"%s cannot hold the name '%.*s'; use --extbinary",
-					format->name, PM_STR_ARG(text));
-	}
-	size_t symbols = names.len - md5s;
+	if (!error)
+		error = is_text ? check_text_names(profile, &names)
+				: check_md5_names(writer, format, &names);
 	pm_sample_forget_names(&names);
-	if (error || !md5s || is_text)
-		return error;
-	if (format == &pm_format_sample_gcc)
-		return refuse(format, "MD5 names", "use --extbinary");
-
-	static const struct pm_topic hashed = {"md5-names", NULL, PM_WARN};
-	struct pm_notice notice = {.topic = &hashed};
-	if (format == &pm_format_sample_binary)
-		return pm_notify(profile->ledger, notice,
-				 "%s holds MD5 names as numerals, which no compiler matches; use "
-				 "--extbinary",
-				 format->name);
-	writer->writes_md5 = true;
-	if (!symbols || writer->options->use_md5)
-		return NULL;
-	return pm_notify(profile->ledger, notice,
-			 "of %zu name%s only the MD5 is known, so all names are written as MD5s",
-			 md5s, PM_PLURAL(md5s));
+	return error;
 }
 
 static struct pm_error *report_losses(const struct pm_sample_writer *writer,

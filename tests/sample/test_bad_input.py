@@ -87,8 +87,9 @@ def test_nesting_past_the_limit():
 
 def test_a_name_that_text_cannot_hold():
     binary = profmill("merge", "--binary", write("in", "f_g:1:1\n")).bytes
-    write("odd", binary.replace(b"f_g", b"f\ng"))
-    assert "cannot hold the name" in profmill("merge", "--text", "odd", status=1).err
+    for name in (b"f\ng", b"#fg", b"[f]"):
+        write("odd", binary.replace(b"f_g", name))
+        assert "cannot hold the name" in profmill("merge", "--text", "odd", status=1).err
 
 
 def test_other_versions():

@@ -128,6 +128,16 @@ def test_vtables_are_written_once_each():
 def test_callees_within_contexts_keep_their_names():
     text = "[main:1 @ std::f]:9:1\n 1: g:5\n  1: 5\n"
     assert ours(write("in", text)) == text
+    assert ours(write("bracketed", text.replace("g:", "[g]:"))) == text
+
+
+@pytest.mark.threads
+def test_many_small_additions_to_one_large_function():
+    rng = random.Random(0)
+    places = [f"{rng.randrange(9000)}.{rng.randrange(3)}" for _ in range(30000)]
+    write("top", "".join(f"f:1:1\n {place}: 1 t{place}:1\n" for place in places))
+    write("inlined", "f:1:1\n" + "".join(f" 1: g:1\n  {place}: 1\n" for place in places))
+    assert ours("top", "inlined", "top", "-j3") == theirs("top", "inlined", "top")
 
 
 @pytest.mark.parametrize(
