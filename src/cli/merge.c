@@ -147,6 +147,7 @@ int pm_merge_command(const struct pm_invocation *invocation)
 	struct pm_instr_merge_flags instr = {.options = PM_INSTR_MERGE_DEFAULTS};
 	struct pm_perf_kind_options perf = {0};
 	struct pm_sample_merge_options sample = PM_SAMPLE_MERGE_DEFAULTS;
+	perf.sample = &sample;
 	const struct pm_option_group groups[] = {
 		{"Options", pm_merge_table, &flags},
 		{"Inputs and output", pm_run_table, &flags},
@@ -154,6 +155,7 @@ int pm_merge_command(const struct pm_invocation *invocation)
 		{"Sample profiles", pm_sample_merge_table, &sample},
 		{"Reading sample profiles", pm_sample_read_table, &sample.read},
 		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &perf.reading},
+		{"Converting recordings", pm_conversion_table, &perf},
 		{0},
 	};
 	struct pm_command_line line = {
@@ -167,6 +169,8 @@ int pm_merge_command(const struct pm_invocation *invocation)
 		flags.options.kind_options[PM_KIND_INSTR] = pm_instr_merge_options(&instr);
 		flags.options.kind_options[PM_KIND_PERF] = &perf;
 		flags.options.kind_options[PM_KIND_SAMPLE] = &sample;
+		if (perf.to != PM_TO_LNT || perf.binary)
+			flags.options.kinds = PM_KIND_BIT(PM_KIND_PERF);
 		status = pm_run_merge(&flags, &line.operands);
 	}
 	pm_command_line_free(&line);
