@@ -15,6 +15,9 @@
 	X(gelf_getsym)
 
 #define PM_LIBDW_FUNCTIONS(X) \
+	X(dwarf_cu_die) X(dwarf_cu_getdwarf) X(dwarf_cu_info) X(dwarf_cuoffset) X(dwarf_dieoffset) \
+	X(dwarf_filesrc) X(dwarf_formaddr) X(dwarf_formblock) X(dwarf_getlocation_attr) \
+	X(dwarf_getsrcfiles) X(dwarf_next_unit) X(dwarf_offdie) \
 	X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_begin_elf) X(dwarf_child) X(dwarf_end) \
 	X(dwarf_errmsg) X(dwarf_formstring) X(dwarf_formudata) X(dwarf_get_units) \
 	X(dwarf_ranges) X(dwarf_siblingof) X(dwarf_tag)

@@ -1,70 +1,6 @@
 // In the layout of llvm-bolt's own files, which leaves out what has its default value.
+#include "base/yaml_text.h"
 #include "bolt/yaml_profile.h"
-
-#include <ctype.h>
-
-static bool could_be_misread(struct pm_str text)
-{
-	static const char *const words[] = {"null", "true", "false", ".inf", ".nan"};
-	for (size_t i = 0; i < PM_COUNT(words); i++) {
-		if (text.len == strlen(words[i]) && strncasecmp(text.at, words[i], text.len) == 0)
-			return true;
-	}
-	size_t in_number = 0;
-	while (in_number < text.len && strchr("0123456789.-eE", text.at[in_number]))
-		in_number++;
-	bool is_number = in_number == text.len && (isdigit(text.at[0]) || text.at[0] == '.');
-	return is_number || pm_str_starts(text, "0x") || strchr(" -,", text.at[0]) ||
-	       text.at[text.len - 1] == ' ';
-}
-
-// Those beyond ASCII are escaped too where YAML does not allow them, or takes them for line breaks.
-static void put_escaped(struct pm_buf *buf, struct pm_str text)
-{
-	static const char *const separators[][2] = {{"\xe2\x80\xa8", "\\L"},
-						    {"\xe2\x80\xa9", "\\P"},
-						    {"\xef\xbf\xbe", "\\uFFFE"},
-						    {"\xef\xbf\xbf", "\\uFFFF"}};
-	pm_put_char(buf, '"');
-	for (size_t len; text.len; text = pm_str_from(text, len)) {
-		uint8_t byte = (uint8_t)text.at[0];
-		size_t found = 0;
-		while (found < PM_COUNT(separators) && !pm_str_starts(text, separators[found][0]))
-			found++;
-		len = found < PM_COUNT(separators)				   ? 3
-		      : byte == 0xc2 && text.len > 1 && (uint8_t)text.at[1] < 0xa0 ? 2
-										   : 1;
-		if (len == 3)
-			pm_put(buf, separators[found][1]);
-		else if (len == 2 || byte < ' ' || byte == 0x7f)
-			pm_printf(buf, "\\x%02X", (uint8_t)text.at[len - 1]);
-		else
-			pm_printf(buf, byte == '"' || byte == '\\' ? "\\%c" : "%c", byte);
-	}
-	pm_put_char(buf, '"');
-}
-
-static void put_text(struct pm_buf *buf, const char *key, struct pm_str text)
-{
-	bool is_plain = text.len, is_printable = true;
-	for (size_t i = 0; i < text.len; i++) {
-		uint8_t byte = (uint8_t)text.at[i];
-		if ((uint8_t)((byte | 0x20) - 'a') < 26 || (uint8_t)(byte - '0') < 10 ||
-		    byte == '_')
-			continue;
-		is_printable &= byte >= ' ' && byte <= '~' && byte != '\'';
-		is_plain &= is_printable && strchr("-^., ", byte);
-	}
-	pm_put(buf, key);
-	if (is_printable) {
-		const char *quote = is_plain && !could_be_misread(text) ? "" : "'";
-		pm_put(buf, quote);
-		pm_put_str(buf, text);
-		pm_put(buf, quote);
-	} else {
-		put_escaped(buf, text);
-	}
-}
 
 static inline void put_number(struct pm_buf *buf, const char *before, uint64_t value)
 {
@@ -152,7 +88,7 @@ static void put_function(const void *profile, const struct pm_name *name, const 
 			 struct pm_buf *buf)
 {
 	const struct pm_row *function = rows->at[0].item;
-	put_text(buf, "\n  - name:            ", pm_name_str(name));
+	pm_put_yaml_text(buf, "\n  - name:            ", pm_name_str(name));
 	put_number(buf, "\n    fid:             ", pm_first_of(function->key[1]));
 	put_hex(buf, "\n    hash:            ", function->key[2]);
 	put_number(buf, "\n    exec:            ", function->counts[0]);
@@ -189,7 +125,7 @@ static void put_joined(struct pm_buf *buf, const char *key, struct pm_traits *tr
 {
 	struct pm_buf text = {0};
 	pm_put_traits(&text, traits, trait, separator);
-	put_text(buf, key, pm_buf_str(&text));
+	pm_put_yaml_text(buf, key, pm_buf_str(&text));
 	buf->failed |= text.failed;
 	free(text.at);
 }
@@ -197,8 +133,8 @@ static void put_joined(struct pm_buf *buf, const char *key, struct pm_traits *tr
 static void put_header(struct pm_buf *buf, struct pm_traits *traits)
 {
 	pm_put(buf, "---\nheader:\n  profile-version: 1");
-	put_text(buf, "\n  binary-name:     ", pm_first_trait(traits, PM_TRAIT_BINARY));
-	put_text(buf, "\n  binary-build-id: ", pm_first_trait(traits, PM_TRAIT_BUILD_ID));
+	pm_put_yaml_text(buf, "\n  binary-name:     ", pm_first_trait(traits, PM_TRAIT_BINARY));
+	pm_put_yaml_text(buf, "\n  binary-build-id: ", pm_first_trait(traits, PM_TRAIT_BUILD_ID));
 	struct pm_str sort = pm_first_trait(traits, PM_TRAIT_YAML_SORT);
 	pm_put(buf, "\n  profile-flags:   [ ");
 	pm_put_str(buf, sort);

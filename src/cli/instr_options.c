@@ -14,6 +14,15 @@ static struct pm_error *parse_clang(const char *value, void *field)
 	return parse_version(value + strlen("clang-"), field);
 }
 
+static struct pm_error *parse_correlate(const char *value, void *field)
+{
+	bool is_binary = strcmp(value, "binary") == 0;
+	if (!is_binary && strcmp(value, "debug-info") != 0)
+		return pm_fail(PM_USAGE, "'%s' is neither debug-info nor binary", value);
+	*(int *)field = is_binary ? PM_CORRELATE_BINARY : PM_CORRELATE_DEBUG_INFO;
+	return NULL;
+}
+
 #define MERGE(field) offsetof(struct pm_instr_merge_flags, field)
 
 // clang-format off
@@ -34,6 +43,18 @@ const struct pm_option pm_instr_merge_table[] = {
 	 "Keep so many temporal traces (default: 100)"},
 	{"temporal-profile-max-trace-length", PM_OPTION_NUMBER, MERGE(options.max_trace_length), "N",
 	 "Keep so many functions of each (default: 10000)"},
+	{"debug-info", PM_OPTION_TEXT, MERGE(options.correlation.debug_info), "PROGRAM",
+	 "Take the records of correlated profiles from its DWARF"},
+	{"binary-file", PM_OPTION_TEXT, MERGE(options.correlation.binary_file), "PROGRAM",
+	 "Take them from its sections"},
+	{"correlate", PM_OPTION_CUSTOM, MERGE(options.correlation.correlate), "debug-info|binary",
+	 "Find each profile's program by its build id", .parse = parse_correlate},
+	{"debug-file-directory", PM_OPTION_LIST, MERGE(debug_directories), "DIR",
+	 "Look for it in DIR/.build-id"},
+	{"debuginfod", PM_OPTION_FLAG, MERGE(options.correlation.debuginfod), NULL,
+	 "Ask the servers of $DEBUGINFOD_URLS for it"},
+	{"max-debug-info-correlation-warnings", PM_OPTION_NUMBER,
+	 MERGE(options.correlation.max_warnings), "N", "For each program (default: 5; 0 for all)"},
 	{0},
 };
 // clang-format on
@@ -42,6 +63,8 @@ const struct pm_instr_merge_options *pm_instr_merge_options(struct pm_instr_merg
 {
 	if (flags->write_prev_version && !flags->options.indexed_version)
 		flags->options.indexed_version = 11;
+	flags->options.correlation.directories = flags->debug_directories.at;
+	flags->options.correlation.directory_count = flags->debug_directories.len;
 	return &flags->options;
 }
 
@@ -77,6 +100,11 @@ const struct pm_option pm_instr_show_table[] = {
 	{"profile-version", PM_OPTION_FLAG, SHOW(profile_version), NULL, "Show the format's version"},
 	{"temporal-profile-traces", PM_OPTION_FLAG, SHOW(temporal_profile_traces), NULL,
 	 "Show the temporal traces"},
+	{"debug-info", PM_OPTION_TEXT, SHOW(correlation.debug_info), "PROGRAM",
+	 "Show the records in its DWARF, in place of a profile"},
+	{"show-prof-sym-list", PM_OPTION_FLAG, SHOW(symbol_list), NULL, "List their names"},
+	{"max-debug-info-correlation-warnings", PM_OPTION_NUMBER, SHOW(correlation.max_warnings), "N",
+	 "On those that are damaged (default: 5; 0 for all)"},
 	{0},
 };
 // clang-format on

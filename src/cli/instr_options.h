@@ -7,6 +7,7 @@
 struct pm_instr_merge_flags {
 	struct pm_instr_merge_options options;
 	bool write_prev_version;
+	pm_arguments debug_directories;
 };
 
 struct pm_instr_show_flags {

@@ -1,7 +1,9 @@
+#include "base/linux.h"
 #include "cli/cli.h"
 #include "cli/instr_options.h"
 #include "cli/perf_options.h"
 #include "cli/sample_options.h"
+#include "instr/correlate.h"
 #include "merge/inputs.h"
 
 #include <sys/stat.h>
@@ -43,11 +45,30 @@ static struct pm_error *fail_same_file(const char *program)
 		       program);
 }
 
+static struct pm_error *show_program(const struct show_flags *flags, struct pm_ledger *ledger)
+{
+	struct pm_show_job job = {.ledger = ledger,
+				  .common = &flags->options,
+				  .options = flags->kind_options[PM_KIND_INSTR]};
+	struct pm_output output;
+	PM_TRY(pm_output_open(&output, flags->output));
+	struct pm_error *error =
+		pm_pool_create(pm_usable_cpus(), &job.pool) ?: pm_show_probes(&job, &output);
+	pm_pool_destroy(job.pool);
+	return pm_output_close(&output, error);
+}
+
 static struct pm_error *show(const char *program, const struct show_flags *flags,
 			     const pm_arguments *operands, struct pm_ledger *ledger)
 {
+	const struct pm_instr_show_options *instr = flags->kind_options[PM_KIND_INSTR];
+	const char *debug_info = instr->correlation.debug_info;
+	if (debug_info)
+		return strcmp(debug_info, flags->output) == 0 ? fail_same_file(program)
+							      : show_program(flags, ledger);
 	if (!operands->len)
-		return pm_fail(PM_USAGE, "the positional argument '<profdata-file>' is required");
+		return pm_fail(PM_USAGE, "the positional argument '<profdata-file>' is required "
+					 "unless '--debug-info' is provided");
 	if (operands->len > 1)
 		return pm_fail(PM_USAGE, "show takes one file; merge several first");
 	const char *path = operands->at[0];
@@ -78,7 +99,7 @@ static struct pm_error *show(const char *program, const struct show_flags *flags
 int pm_show_command(const struct pm_invocation *invocation)
 {
 	struct show_flags flags = {.kinds = invocation->kinds, .output = "-"};
-	struct pm_instr_show_flags instr = {0};
+	struct pm_instr_show_flags instr = {.options.correlation = PM_CORRELATION_DEFAULTS};
 	struct pm_perf_kind_options perf = {0};
 	struct pm_sample_show_options sample = {.read = PM_SAMPLE_READ_DEFAULTS};
 	const struct pm_option_group groups[] = {

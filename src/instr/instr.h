@@ -6,6 +6,23 @@
 extern const struct pm_kind pm_kind_instr;
 extern const struct pm_format pm_format_raw, pm_format_indexed, pm_format_instr_text;
 
+enum pm_correlate { PM_CORRELATE_NONE, PM_CORRELATE_DEBUG_INFO, PM_CORRELATE_BINARY };
+
+// Where the records are of a raw profile that holds only counters.
+struct pm_correlation_options {
+	const char *debug_info, *binary_file; // one program
+	int correlate; // enum pm_correlate: or each profile's own, found by its build id
+	const char *const *directories;
+	size_t directory_count;
+	bool debuginfod;
+	uint64_t max_warnings; // 0: no limit
+};
+
+#define PM_CORRELATION_DEFAULTS   \
+	{                         \
+		.max_warnings = 5 \
+	}
+
 struct pm_instr_merge_options {
 	bool sparse;
 	bool keep_vtable_names;
@@ -14,11 +31,13 @@ struct pm_instr_merge_options {
 	uint64_t made_by_clang;	  // likewise: for inputs whose content leaves that open
 	uint64_t max_traces;
 	uint64_t max_trace_length;
+	struct pm_correlation_options correlation;
 };
 
-#define PM_INSTR_MERGE_DEFAULTS                                                         \
-	{                                                                               \
-		.keep_vtable_names = true, .max_traces = 100, .max_trace_length = 10000 \
+#define PM_INSTR_MERGE_DEFAULTS                                                          \
+	{                                                                                \
+		.keep_vtable_names = true, .max_traces = 100, .max_trace_length = 10000, \
+		.correlation = PM_CORRELATION_DEFAULTS                                   \
 	}
 
 // These are llvm-profdata's flags of the same names.
@@ -30,4 +49,6 @@ struct pm_instr_show_options {
 	uint64_t value_cutoff;
 	const uint64_t *cutoffs; // of the detailed summary, ascending
 	size_t cutoff_count;
+	struct pm_correlation_options correlation; // only its `debug_info` is shown
+	bool symbol_list;			   // of that
 };

@@ -115,6 +115,26 @@ static void end_decoding(struct pm_layout_cache *cache, struct pm_cached_layout 
 	pthread_mutex_unlock(&cache->mutex);
 }
 
+static struct pm_error *decode_correlated(struct pm_layout_cache *cache,
+					  const struct pm_raw_profile *profile,
+					  struct pm_layout *layout)
+{
+	struct pm_stand_in stand_in = {0};
+	struct pm_error *error = pm_correlate(cache->correlator, profile, &stand_in);
+	if (!error) {
+		struct pm_source source;
+		struct pm_window window = {0};
+		pm_source_from_memory(&source, pm_buf_str(&stand_in.bytes));
+		pm_window_open(&window, &source);
+		error = pm_error_in(
+			PM_SAY_UNCORRELATED,
+			pm_layout_decode(&cache->decoder, &window, &stand_in.profile, layout));
+		free(window.space.at);
+	}
+	free(stand_in.bytes.at);
+	return error;
+}
+
 struct pm_error *pm_layout_acquire(struct pm_layout_cache *cache, struct pm_window *window,
 				   const struct pm_raw_profile *profile, void *chunk,
 				   pm_address_list *addresses, struct pm_cached_layout **ret)
@@ -129,7 +149,9 @@ struct pm_error *pm_layout_acquire(struct pm_layout_cache *cache, struct pm_wind
 		return NULL;
 
 	struct pm_error *error =
-		pm_layout_decode(&cache->decoder, window, profile, &(*ret)->layout);
+		profile->is_correlated
+			? decode_correlated(cache, profile, &(*ret)->layout)
+			: pm_layout_decode(&cache->decoder, window, profile, &(*ret)->layout);
 	// Decoding read the bytes again. Had they changed, other files would get a wrong layout.
 	if (!error)
 		error = pm_raw_fingerprint(window->source, profile, chunk, addresses, &fingerprint);

@@ -2,6 +2,7 @@
 // layouts outweigh the store, those that were used longest ago are flushed and dropped.
 #pragma once
 
+#include "instr/correlate.h"
 #include "instr/layout.h"
 #include "instr/raw_fingerprint.h"
 
@@ -20,7 +21,8 @@ struct pm_cached_layout {
 // Shared by all threads. A zeroed one can be freed.
 struct pm_layout_cache {
 	struct pm_layout_decoder decoder;
-	pthread_mutex_t mutex; // guards the rest, and each entry apart from its layout
+	struct pm_correlator *correlator; // may be set after the cache is started
+	pthread_mutex_t mutex;		  // guards the rest, and each entry apart from its layout
 	struct pm_set entries;
 	struct pm_arena arena;
 	TAILQ_HEAD(, pm_cached_layout) idle;

@@ -13,6 +13,7 @@ struct merge {
 	struct pm_instr_merge_options options;
 	struct pm_instr_profile profile;
 	struct pm_instr_reader reader;
+	struct pm_correlator correlator;
 	struct pm_origins origins;
 };
 
@@ -20,6 +21,7 @@ static void destroy(void *state)
 {
 	struct merge *merge = state;
 	pm_instr_reader_free(&merge->reader);
+	pm_correlator_free(&merge->correlator);
 	pm_origins_free(&merge->origins);
 	pm_profile_free_extras(&merge->profile);
 	free(merge->profile.names.at);
@@ -48,6 +50,9 @@ static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 	merge->profile.job = merge->origins.job = &merge->job;
 	merge->profile.traces.max_traces = options->max_traces;
 	merge->profile.traces.max_length = options->max_trace_length;
+	PM_TRY(pm_correlator_init(&merge->correlator, &merge->options.correlation, job->pool,
+				  job->ledger));
+	merge->reader.layouts.correlator = &merge->correlator;
 	PM_TRY(pm_store_init(&merge->profile.store, job->pool));
 	return pm_instr_reader_init(&merge->reader, &merge->profile.store);
 }

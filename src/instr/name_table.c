@@ -177,6 +177,19 @@ struct pm_error *pm_name_table_list(struct pm_name_reader *reader, struct pm_str
 	return error;
 }
 
+void pm_put_name_chunk(struct pm_buf *buf, const struct pm_str *names, size_t count)
+{
+	size_t size = count;
+	for (size_t i = 0; i < count; i++)
+		size += names[i].len;
+	pm_put_uleb128(buf, size);
+	pm_put_uleb128(buf, 0);
+	for (size_t i = 0; i < count; i++) {
+		pm_put_str(buf, names[i]);
+		pm_put_char(buf, NAME_SEPARATOR);
+	}
+}
+
 void pm_put_name_table(struct pm_buf *buf, const pm_name_list *names)
 {
 	if (!names->len)

@@ -49,5 +49,8 @@ void pm_name_table_free(struct pm_name_table *table);
 struct pm_error *pm_name_table_list(struct pm_name_reader *reader, struct pm_str bytes,
 				    uint64_t offset, pm_name_list *names);
 
+// One chunk that is not compressed.
+void pm_put_name_chunk(struct pm_buf *buf, const struct pm_str *names, size_t count);
+
 // One compressed chunk, or nothing if there are no names.
 void pm_put_name_table(struct pm_buf *buf, const pm_name_list *names);

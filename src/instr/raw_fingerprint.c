@@ -66,11 +66,14 @@ struct pm_error *pm_raw_fingerprint(const struct pm_source *source,
 		profile->counters.size,
 		profile->bitmap.size,
 		profile->has_relative_pointers,
-		profile->has_relative_pointers ? profile->counters_delta : 0,
-		profile->bitmap.size ? profile->bitmap_delta : 0,
+		profile->has_relative_pointers && !profile->is_correlated ? profile->counters_delta
+									  : 0,
+		profile->bitmap.size && !profile->is_correlated ? profile->bitmap_delta : 0,
 		profile->fields[PM_RAW_NAME_POINTER].size ? profile->names_delta : 0,
 	};
 	*ret = pm_digest_of(header, sizeof(header));
+	if (profile->is_correlated)
+		pm_simd()->digest(ret, profile->binary_id.at, profile->binary_id.len);
 
 	addresses->len = 0;
 	size_t size = profile->record_size;

@@ -1,6 +1,7 @@
 // All runs of one program write the same records and names, apart from a few pointers that move
 // with its load address. A digest of them with those pointers masked recognizes the program in one
-// pass over the bytes. A build id or a matching header would be no proof.
+// pass over the bytes. A build id or a matching header would be no proof, but is all that
+// a correlated profile has.
 #pragma once
 
 #include "base/simd.h"

@@ -208,10 +208,6 @@ static struct pm_error *check_words(const struct pm_raw_profile *profile, const 
 			PM_SAY_BAD_HEADER, "binary ids",
 			pm_add_saturating(profile->binary_ids.offset, words[BINARY_IDS_SIZE]),
 			profile->binary_ids.offset + bytes_left);
-	if (profile->flags & PM_CORRELATED || (!words[RECORDS] && words[COUNTERS]))
-		return pm_fail(PM_UNSUPPORTED,
-			       "debug info/binary for correlation is required: the file holds "
-			       "counters without their records, and correlation is not supported");
 	if (words[UNIFORM_COUNTERS] || words[OLD_VALUES_SIZE])
 		return pm_fail(PM_UNSUPPORTED,
 			       PM_SAY_UNSUPPORTED ": it holds %s, which are not read",
@@ -256,22 +252,6 @@ static struct pm_error *place_sections(struct pm_raw_profile *profile, const uin
 	return cut_in ? pm_fail_cut_short(PM_SAY_TRUNCATED, cut_in, offset, file_size) : NULL;
 }
 
-static inline uint64_t field(const struct pm_raw_profile *profile, const uint8_t *record,
-			     enum pm_raw_field which)
-{
-	const uint8_t *bytes = record + profile->fields[which].offset;
-	switch (profile->fields[which].size) {
-	case 8:
-		return pm_load64(bytes, profile->order);
-	case 4:
-		return pm_load32(bytes, profile->order);
-	case 2:
-		return pm_load16(bytes, profile->order);
-	default:
-		return 0;
-	}
-}
-
 // Where in its section a pointer of record `index` points, in the program's own arithmetic.
 static int64_t offset_in_section(const struct pm_raw_profile *profile, uint64_t pointer,
 				 uint64_t delta, size_t index)
@@ -290,7 +270,7 @@ static struct pm_error *align_counters(struct pm_window *window, struct pm_raw_p
 		return NULL;
 	struct pm_str first;
 	PM_TRY(pm_window_view(window, profile->records.offset, profile->record_size, &first));
-	uint64_t pointer = field(profile, (const uint8_t *)first.at, PM_RAW_COUNTER_POINTER);
+	uint64_t pointer = pm_raw_field(profile, (const uint8_t *)first.at, PM_RAW_COUNTER_POINTER);
 	size_t skew = (pointer - profile->counters_delta) % profile->counter_size;
 	profile->counters_delta += skew;
 	profile->counters.offset += skew;
@@ -322,6 +302,7 @@ struct pm_error *pm_raw_read_header(struct pm_window *window, uint64_t offset,
 	ret->names_delta = words[NAMES_DELTA];
 	ret->record_count = words[RECORDS];
 	ret->counter_count = words[COUNTERS];
+	ret->is_correlated = words[COUNTERS] && (ret->flags & PM_CORRELATED || !words[RECORDS]);
 	ret->binary_ids.offset = offset + bytes.len;
 
 	uint64_t file_size = window->source->size;
@@ -369,14 +350,14 @@ struct pm_error *pm_raw_decode_record(const struct pm_raw_profile *profile, cons
 				      size_t index, struct pm_raw_record *ret)
 {
 	uint64_t record_offset = profile->records.offset + index * profile->record_size;
-	struct range counters = {"counter",
-				 "counters",
-				 offset_in_section(profile,
-						   field(profile, bytes, PM_RAW_COUNTER_POINTER),
-						   profile->counters_delta, index),
-				 field(profile, bytes, PM_RAW_COUNTER_COUNT),
-				 profile->counter_size,
-				 profile->counters.size};
+	struct range counters = {
+		"counter",
+		"counters",
+		offset_in_section(profile, pm_raw_field(profile, bytes, PM_RAW_COUNTER_POINTER),
+				  profile->counters_delta, index),
+		pm_raw_field(profile, bytes, PM_RAW_COUNTER_COUNT),
+		profile->counter_size,
+		profile->counters.size};
 	uint32_t timestamp = pm_raw_timestamp_counters(profile);
 	if (counters.count <= timestamp)
 		return pm_fail(PM_MALFORMED,
@@ -387,21 +368,23 @@ struct pm_error *pm_raw_decode_record(const struct pm_raw_profile *profile, cons
 		return fail_range(&counters, record_offset);
 
 	*ret = (struct pm_raw_record){
-		.name_md5 = field(profile, bytes, PM_RAW_NAME_MD5),
-		.hash = field(profile, bytes, PM_RAW_HASH),
+		.name_md5 = pm_raw_field(profile, bytes, PM_RAW_NAME_MD5),
+		.hash = pm_raw_field(profile, bytes, PM_RAW_HASH),
 		.shape.counters = (uint32_t)counters.count - timestamp,
-		.shape.bitmap_bytes = (uint32_t)field(profile, bytes, PM_RAW_BITMAP_BYTES),
+		.shape.bitmap_bytes = (uint32_t)pm_raw_field(profile, bytes, PM_RAW_BITMAP_BYTES),
 		.counter = (uint32_t)(counters.width == 8 ? counters.offset / 8 : counters.offset) +
 			   timestamp,
 	};
 	for (int kind = 0; kind < PM_VALUE_KINDS; kind++)
-		ret->shape.sites[kind] = (uint16_t)field(profile, bytes, PM_RAW_CALL_SITES + kind);
+		ret->shape.sites[kind] =
+			(uint16_t)pm_raw_field(profile, bytes, PM_RAW_CALL_SITES + kind);
 
 	if (ret->shape.bitmap_bytes) {
 		struct range bitmap = {
 			"bitmap",
 			"bitmap bytes",
-			offset_in_section(profile, field(profile, bytes, PM_RAW_BITMAP_POINTER),
+			offset_in_section(profile,
+					  pm_raw_field(profile, bytes, PM_RAW_BITMAP_POINTER),
 					  profile->bitmap_delta, index),
 			ret->shape.bitmap_bytes,
 			1,
@@ -411,14 +394,15 @@ struct pm_error *pm_raw_decode_record(const struct pm_raw_profile *profile, cons
 		ret->bitmap = (uint32_t)bitmap.offset;
 	}
 	if (profile->fields[PM_RAW_NAME_POINTER].size) {
-		struct range name = {"name",
-				     "name bytes",
-				     offset_in_section(profile,
-						       field(profile, bytes, PM_RAW_NAME_POINTER),
-						       profile->names_delta, index),
-				     field(profile, bytes, PM_RAW_NAME_SIZE),
-				     1,
-				     profile->names.size};
+		struct range name = {
+			"name",
+			"name bytes",
+			offset_in_section(profile,
+					  pm_raw_field(profile, bytes, PM_RAW_NAME_POINTER),
+					  profile->names_delta, index),
+			pm_raw_field(profile, bytes, PM_RAW_NAME_SIZE),
+			1,
+			profile->names.size};
 		if (!range_fits(&name))
 			return fail_range(&name, record_offset);
 		ret->name = (struct pm_extent){(uint64_t)name.offset, name.count};

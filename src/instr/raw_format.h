@@ -52,6 +52,9 @@ struct pm_raw_profile {
 	size_t record_count, counter_count;
 	struct pm_extent binary_ids, records, counters, bitmap, names, vtables, vtable_names;
 	uint64_t values_offset;
+
+	bool is_correlated;	 // its records and names are in the program's file
+	struct pm_str binary_id; // if it has just one. The reader of the ids sets it.
 };
 
 struct pm_raw_record {
@@ -70,6 +73,23 @@ struct pm_error *pm_raw_read_header(struct pm_window *window, uint64_t offset,
 // Decodes record number `index`, and checks that its counters and bitmap lie in their sections.
 struct pm_error *pm_raw_decode_record(const struct pm_raw_profile *profile, const uint8_t *bytes,
 				      size_t index, struct pm_raw_record *ret);
+
+// 0 if this version lacks it.
+static inline uint64_t pm_raw_field(const struct pm_raw_profile *profile, const uint8_t *record,
+				    enum pm_raw_field which)
+{
+	const uint8_t *bytes = record + profile->fields[which].offset;
+	switch (profile->fields[which].size) {
+	case 8:
+		return pm_load64(bytes, profile->order);
+	case 4:
+		return pm_load32(bytes, profile->order);
+	case 2:
+		return pm_load16(bytes, profile->order);
+	default:
+		return 0;
+	}
+}
 
 static inline uint64_t pm_raw_pointer(const struct pm_raw_profile *profile, const void *bytes)
 {

@@ -124,14 +124,18 @@ static struct pm_error *read_values(struct pm_raw_stage *stage, struct pm_window
 
 static struct pm_error *read_ids_and_vtable_names(struct pm_raw_stage *stage,
 						  struct pm_instr_file *file,
-						  const struct pm_raw_profile *profile)
+						  struct pm_raw_profile *profile)
 {
 	struct pm_extent ids = profile->binary_ids, names = profile->vtable_names;
 	struct pm_str bytes;
 	PM_TRY(pm_window_view(&file->window, ids.offset, ids.size, &bytes));
 	struct pm_cursor cursor =
 		pm_cursor_over(bytes, ids.offset, profile->order, PM_SAY_MALFORMED);
+	size_t known = file->binary_ids.len;
 	PM_TRY(pm_take_binary_ids(file, &cursor, ids.size % 8 == 0));
+	profile->binary_id =
+		file->binary_ids.len == known + 1 ? file->binary_ids.at[known] : pm_str("");
+	PM_TRY(pm_correlator_check(stage->cache->correlator, profile));
 	if (!names.size)
 		return NULL;
 	PM_TRY(pm_window_view(&file->window, names.offset, names.size, &bytes));
@@ -146,6 +150,7 @@ static struct pm_error *read_profile(struct pm_raw_stage *stage, struct pm_instr
 	struct pm_raw_profile profile;
 	PM_TRY(pm_raw_read_header(window, *offset, &profile));
 	PM_TRY(read_ids_and_vtable_names(stage, file, &profile));
+	profile.flags &= ~PM_CORRELATED;
 	file->version = PM_MAX(file->version, profile.version);
 	file->flags |= profile.flags;
 
