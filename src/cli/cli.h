@@ -17,6 +17,8 @@ int pm_merge_command(const struct pm_invocation *invocation);
 int pm_run_command(const struct pm_invocation *invocation);
 int pm_collect_command(const struct pm_invocation *invocation);
 int pm_show_command(const struct pm_invocation *invocation);
+int pm_overlap_command(const struct pm_invocation *invocation);
+int pm_order_command(const struct pm_invocation *invocation);
 int pm_stats_command(const struct pm_invocation *invocation);
 int pm_lnt_command(const struct pm_invocation *invocation);
 int pm_merge_fdata_command(const struct pm_invocation *invocation);
@@ -28,6 +30,10 @@ struct pm_merge_flags {
 	bool dump_inputs;
 
 	const struct pm_search *search; // for the input list
+	// If not NULL, called once the inputs are listed.
+	struct pm_error *(*prepare)(void *context, struct pm_merge_flags *flags,
+				    struct pm_ledger *ledger);
+	void *prepare_context;
 	// If not NULL, takes the place of pm_merge(), and may get no inputs.
 	struct pm_error *(*perform)(struct pm_merge_flags *flags, struct pm_ledger *ledger,
 				    struct pm_output *output);

@@ -39,6 +39,8 @@ const struct pm_option pm_instr_merge_table[] = {
 	 "Which compiler made inputs that do not tell", .parse = parse_clang},
 	{"keep-vtable-symbols", PM_OPTION_FLAG, MERGE(options.keep_vtable_names), NULL,
 	 "Keep the names of vtables (default: true)"},
+	{"enable-name-compression", PM_OPTION_FLAG, MERGE(options.compress_names), NULL,
+	 "Compress them (default: true)"},
 	{"temporal-profile-trace-reservoir-size", PM_OPTION_NUMBER, MERGE(options.max_traces), "N",
 	 "Keep so many temporal traces (default: 100)"},
 	{"temporal-profile-max-trace-length", PM_OPTION_NUMBER, MERGE(options.max_trace_length), "N",

@@ -8,6 +8,8 @@ static const struct pm_command commands[] = {
 	{"run", pm_run_command, "Run a command, and merge its profiles as they come"},
 	{"collect", pm_collect_command, "Merge the profiles in a folder as they come"},
 	{"show", pm_show_command, "Print what a profile holds"},
+	{"overlap", pm_overlap_command, "Measure how alike two profiles are"},
+	{"order", pm_order_command, "Order functions by temporal traces, for a quick start-up"},
 	{"stats", pm_stats_command, "Add up the compiler statistics of a build tree"},
 	{"lnt", pm_lnt_command, "Import a perf recording, as `lnt profile` does"},
 };

@@ -1,7 +1,9 @@
 #include "cli/cli.h"
+#include "cli/fit.h"
 #include "cli/instr_options.h"
 #include "cli/perf_options.h"
 #include "cli/sample_options.h"
+#include "cli/side_files.h"
 #include "merge/inputs.h"
 #include "merge/ledger_json.h"
 
@@ -99,6 +101,8 @@ static struct pm_error *merge(void *context, struct pm_ledger *ledger)
 			       program_invocation_short_name);
 	if (flags->dump_inputs)
 		return dump_inputs(ledger);
+	if (flags->prepare)
+		PM_TRY(flags->prepare(flags->prepare_context, flags, ledger));
 	struct pm_output output;
 	struct pm_progress_line progress;
 	PM_TRY(pm_output_open(&output, flags->output));
@@ -145,17 +149,19 @@ int pm_merge_command(const struct pm_invocation *invocation)
 {
 	struct pm_merge_flags flags = {.options = PM_MERGE_DEFAULTS, .output = "-"};
 	struct pm_instr_merge_flags instr = {.options = PM_INSTR_MERGE_DEFAULTS};
-	struct pm_perf_kind_options perf = {0};
 	struct pm_sample_merge_options sample = PM_SAMPLE_MERGE_DEFAULTS;
-	perf.sample = &sample;
+	struct pm_perf_kind_options perf = {.sample = &sample};
+	struct pm_side_files side = {.supplement = PM_SUPPLEMENT_DEFAULTS, .instr = &instr.options};
 	const struct pm_option_group groups[] = {
 		{"Options", pm_merge_table, &flags},
 		{"Inputs and output", pm_run_table, &flags},
-		{"Instrumentation profiles", pm_instr_merge_table, &instr},
-		{"Sample profiles", pm_sample_merge_table, &sample},
-		{"Reading sample profiles", pm_sample_read_table, &sample.read},
-		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &perf.reading},
-		{"Converting recordings", pm_conversion_table, &perf},
+		{"Instrumentation profiles", pm_instr_merge_table, &instr, PM_INSTR_ONLY},
+		{"Supplementing them", pm_supplement_table, &side, PM_INSTR_ONLY},
+		{"Renaming", pm_remapping_table, &side, PM_INSTR_ONLY | PM_SAMPLE_ONLY},
+		{"Sample profiles", pm_sample_merge_table, &sample, PM_SAMPLE_ONLY | PM_PERF_ONLY},
+		{"Reading sample profiles", pm_sample_read_table, &sample.read, PM_SAMPLE_ONLY},
+		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &perf.reading, PM_PERF_ONLY},
+		{"Converting recordings", pm_conversion_table, &perf, PM_PERF_ONLY},
 		{0},
 	};
 	struct pm_command_line line = {
@@ -171,7 +177,12 @@ int pm_merge_command(const struct pm_invocation *invocation)
 		flags.options.kind_options[PM_KIND_SAMPLE] = &sample;
 		if (perf.to != PM_TO_LNT || perf.binary)
 			flags.options.kinds = PM_KIND_BIT(PM_KIND_PERF);
+		side.line = &line;
+		side.supplement.read = &sample.read;
+		flags.prepare = pm_open_side_files;
+		flags.prepare_context = &side;
 		status = pm_run_merge(&flags, &line.operands);
+		pm_close_side_files(&side);
 	}
 	pm_command_line_free(&line);
 	return status;

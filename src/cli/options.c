@@ -149,7 +149,10 @@ struct pm_error *pm_parse_options(struct pm_command_line *line, const char *cons
 						      pm_fail(PM_USAGE, "it requires a value"));
 			value = arguments[i];
 		}
+		bool was_set = option->type == PM_OPTION_FLAG && *(bool *)field;
 		PM_TRY(fail_in_option(option, set_value(option, field, value)));
+		if (option->type != PM_OPTION_FLAG || *(bool *)field != was_set)
+			PM_TRY(PM_PUSH(&line->given, option->name));
 	}
 	return NULL;
 }
@@ -186,4 +189,5 @@ void pm_command_line_free(struct pm_command_line *line)
 		}
 	}
 	free(line->operands.at);
+	free(line->given.at);
 }

@@ -32,6 +32,7 @@ struct pm_option_group {
 	const char *title;
 	const struct pm_option *options;
 	void *target;
+	unsigned kinds; // a pm_kind_set of those that they apply to; 0 for all
 };
 
 struct pm_command_line {
@@ -39,6 +40,7 @@ struct pm_command_line {
 	const char *about;
 	const struct pm_option_group *groups; // up to one without options
 	pm_arguments operands;
+	pm_arguments given; // the options' names, but for flags that changed nothing
 	bool wants_help;
 };
 

@@ -1,5 +1,6 @@
 #include "base/linux.h"
 #include "cli/cli.h"
+#include "cli/fit.h"
 #include "cli/instr_options.h"
 #include "cli/perf_options.h"
 #include "cli/sample_options.h"
@@ -13,6 +14,7 @@ struct show_flags {
 	pm_kind_set kinds;
 	const char *output;
 	const void *kind_options[PM_KIND_COUNT];
+	const struct pm_command_line *line;
 };
 
 #define AT(field) offsetof(struct show_flags, field)
@@ -87,6 +89,7 @@ static struct pm_error *show(const char *program, const struct show_flags *flags
 	PM_TRY(pm_input_list_finish(&list, pm_add_input(&list, path, 1)));
 	if (list.output_is_named)
 		return fail_same_file(program);
+	PM_TRY(pm_check_fit_of_inputs(flags->line, flags->kinds, ledger));
 	if (flags->options.all_functions && flags->options.function && flags->options.function[0])
 		pm_say("warning: -function argument ignored: showing all functions");
 
@@ -104,10 +107,10 @@ int pm_show_command(const struct pm_invocation *invocation)
 	struct pm_sample_show_options sample = {.read = PM_SAMPLE_READ_DEFAULTS};
 	const struct pm_option_group groups[] = {
 		{"Options", table, &flags},
-		{"Instrumentation profiles", pm_instr_show_table, &instr},
-		{"Sample profiles", pm_sample_show_table, &sample},
-		{"Reading sample profiles", pm_sample_read_table, &sample.read},
-		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &perf.reading},
+		{"Instrumentation profiles", pm_instr_show_table, &instr, PM_INSTR_ONLY},
+		{"Sample profiles", pm_sample_show_table, &sample, PM_SAMPLE_ONLY},
+		{"Reading sample profiles", pm_sample_read_table, &sample.read, PM_SAMPLE_ONLY},
+		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &perf.reading, PM_PERF_ONLY},
 		{0},
 	};
 	struct pm_command_line line = {.usage = "show [OPTION]... FILE",
@@ -117,6 +120,7 @@ int pm_show_command(const struct pm_invocation *invocation)
 	int status;
 	if (pm_start_command(invocation, &line, &status)) {
 		struct pm_ledger ledger = {0};
+		flags.line = &line;
 		flags.kind_options[PM_KIND_INSTR] = pm_instr_show_options(&instr);
 		flags.kind_options[PM_KIND_SAMPLE] = &sample;
 		flags.kind_options[PM_KIND_PERF] = &perf;

@@ -46,14 +46,26 @@ static int compare_names(const void *left, const void *right)
 	return pm_str_compare(pm_name_str(*a), pm_name_str(*b));
 }
 
+void pm_name_set_sort(struct pm_name_set *names)
+{
+	pm_name_list *list = &names->list;
+	PM_SORT(list, compare_names);
+	size_t kept = 0;
+	for (size_t i = 0; i < list->len; i++) {
+		if (!kept || list->at[kept - 1] != list->at[i])
+			list->at[kept++] = list->at[i];
+	}
+	list->len = kept;
+}
+
 struct pm_error *pm_profile_finish_extras(struct pm_instr_profile *profile)
 {
 	static const struct pm_topic traces_cut = {"traces-cut", NULL, PM_TELL};
 	const struct pm_instr_merge_options *options = profile->job->options;
 	if (!options->keep_vtable_names)
 		profile->vtable_names.list.len = 0;
-	PM_SORT(&profile->binary_ids.list, compare_names);
-	PM_SORT(&profile->vtable_names.list, compare_names);
+	pm_name_set_sort(&profile->binary_ids);
+	pm_name_set_sort(&profile->vtable_names);
 
 	struct pm_trace_sample *traces = &profile->traces;
 	struct pm_notice notice = {.topic = &traces_cut};

@@ -207,7 +207,8 @@ static void put_tail(struct writer *writer, uint64_t offset, uint64_t *header)
 	}
 	if (profile->version >= PM_INDEXED_VTABLES) {
 		struct pm_buf names = {0};
-		pm_put_name_table(&names, &profile->vtable_names.list);
+		const struct pm_instr_merge_options *options = profile->job->options;
+		pm_put_name_table(&names, &profile->vtable_names.list, options->compress_names);
 		header[PM_WORD_VTABLE_NAMES] = offset + tail->len;
 		put_sized_section(tail, &names);
 	}

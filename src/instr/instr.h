@@ -23,9 +23,17 @@ struct pm_correlation_options {
 		.max_warnings = 5 \
 	}
 
+// Changes the sums before they are resolved. Sets *ret_marked if it marks a function hot or warm.
+struct pm_instr_profile;
+typedef struct pm_error *pm_instr_adjuster(const void *context, struct pm_instr_profile *profile,
+					   bool *ret_marked);
+
 struct pm_instr_merge_options {
+	pm_instr_adjuster *adjust; // may be NULL
+	const void *adjust_context;
 	bool sparse;
 	bool keep_vtable_names;
+	bool compress_names;	  // those of vtables
 	uint64_t indexed_version; // 0: what the inputs' compiler reads
 	uint64_t for_clang;	  // a major version, or 0
 	uint64_t made_by_clang;	  // likewise: for inputs whose content leaves that open
@@ -34,10 +42,10 @@ struct pm_instr_merge_options {
 	struct pm_correlation_options correlation;
 };
 
-#define PM_INSTR_MERGE_DEFAULTS                                                          \
-	{                                                                                \
-		.keep_vtable_names = true, .max_traces = 100, .max_trace_length = 10000, \
-		.correlation = PM_CORRELATION_DEFAULTS                                   \
+#define PM_INSTR_MERGE_DEFAULTS \
+	{ \
+		.keep_vtable_names = true, .compress_names = true, .max_traces = 100, \
+		.max_trace_length = 10000, .correlation = PM_CORRELATION_DEFAULTS \
 	}
 
 // These are llvm-profdata's flags of the same names.

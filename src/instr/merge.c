@@ -4,6 +4,7 @@
 #include "instr/origin.h"
 #include "instr/profile.h"
 #include "instr/reader.h"
+#include "instr/rename.h"
 #include "instr/show.h"
 
 enum { FIRST_CLANG_WITH_NEW_NAMES = 18 };
@@ -161,6 +162,13 @@ static struct pm_error *finish_and_write(void *state, struct pm_output *output)
 	pm_layout_cache_flush(&merge->reader.layouts);
 	pm_instr_reader_free(&merge->reader); // the writer can use its memory
 	PM_TRY(pm_profile_finish_extras(profile));
+	if (profile->job->remapping)
+		PM_TRY(pm_profile_remap(profile, profile->job->remapping));
+	bool has_marked = false;
+	if (options->adjust)
+		PM_TRY(options->adjust(options->adjust_context, profile, &has_marked));
+	if (has_marked)
+		pm_origins_add_markers(&merge->origins);
 	if (profile->flags & PM_IR_LEVEL && options->for_clang &&
 	    options->for_clang < FIRST_CLANG_WITH_NEW_NAMES)
 		PM_TRY(pm_profile_use_old_names(profile));

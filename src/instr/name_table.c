@@ -190,7 +190,7 @@ void pm_put_name_chunk(struct pm_buf *buf, const struct pm_str *names, size_t co
 	}
 }
 
-void pm_put_name_table(struct pm_buf *buf, const pm_name_list *names)
+void pm_put_name_table(struct pm_buf *buf, const pm_name_list *names, bool compress)
 {
 	if (!names->len)
 		return;
@@ -200,10 +200,11 @@ void pm_put_name_table(struct pm_buf *buf, const pm_name_list *names)
 			pm_put_char(&joined, NAME_SEPARATOR);
 		pm_put_str(&joined, pm_name_str(*name));
 	}
-	pm_put_deflated(&deflated, pm_buf_str(&joined));
+	if (compress)
+		pm_put_deflated(&deflated, pm_buf_str(&joined));
 	pm_put_uleb128(buf, joined.len);
 	pm_put_uleb128(buf, deflated.len);
-	pm_put_str(buf, pm_buf_str(&deflated));
+	pm_put_str(buf, pm_buf_str(compress ? &deflated : &joined));
 	buf->failed |= joined.failed || deflated.failed;
 	free(joined.at);
 	free(deflated.at);

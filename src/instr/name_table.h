@@ -52,5 +52,5 @@ struct pm_error *pm_name_table_list(struct pm_name_reader *reader, struct pm_str
 // One chunk that is not compressed.
 void pm_put_name_chunk(struct pm_buf *buf, const struct pm_str *names, size_t count);
 
-// One compressed chunk, or nothing if there are no names.
-void pm_put_name_table(struct pm_buf *buf, const pm_name_list *names);
+// One chunk, or nothing if there are no names.
+void pm_put_name_table(struct pm_buf *buf, const pm_name_list *names, bool compress);

@@ -228,6 +228,11 @@ struct pm_error *pm_origins_add(struct pm_origins *origins, const struct pm_witn
 	return error;
 }
 
+void pm_origins_add_markers(struct pm_origins *origins)
+{
+	keep_first(&origins->first_with[MARKERS], origins->job->ledger->inputs.at);
+}
+
 uint64_t pm_origins_flags(const struct pm_origins *origins)
 {
 	return origins->claims.len ? origins->flags : origins->blank_flags;

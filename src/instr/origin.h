@@ -48,6 +48,9 @@ struct pm_error *pm_check_version_options(const struct pm_merge_job *job);
 // From any thread.
 struct pm_error *pm_origins_add(struct pm_origins *origins, const struct pm_witness *witness);
 
+// For markers that the merge itself has set.
+void pm_origins_add_markers(struct pm_origins *origins);
+
 uint64_t pm_origins_flags(const struct pm_origins *origins);
 
 // Refuses inputs that measure different things.

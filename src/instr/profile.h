@@ -11,6 +11,9 @@ struct pm_name_set {
 	pm_name_list list;
 };
 
+// Sorts the list bytewise, and drops any repeats that renaming has made.
+void pm_name_set_sort(struct pm_name_set *names);
+
 struct pm_instr_profile {
 	const struct pm_merge_job *job;
 	struct pm_store store;

@@ -15,9 +15,8 @@ struct driver {
 	struct pm_progress progress;
 };
 
-// The first input that is recognized decides.
-static struct pm_error *detect_kind(const struct pm_ledger *ledger, pm_kind_set kinds,
-				    const struct pm_kind **ret)
+struct pm_error *pm_detect_kind(const struct pm_ledger *ledger, pm_kind_set kinds,
+				const struct pm_kind **ret)
 {
 	bool is_open_question = kinds & (kinds - 1);
 	for (size_t i = 0; is_open_question && i < ledger->inputs.len; i++) {
@@ -144,9 +143,10 @@ static struct pm_error *run(struct driver *driver, struct pm_output *output)
 	struct pm_merge_job *job = &driver->job;
 	struct pm_ledger *ledger = job->ledger;
 	PM_TRY(pm_filter_init(&driver->filter, options->function, options->no_function));
-	PM_TRY(detect_kind(ledger, options->kinds, &driver->kind));
+	PM_TRY(pm_detect_kind(ledger, options->kinds, &driver->kind));
 	ledger->kind = driver->kind->name;
 	job->options = options->kind_options[driver->kind->id];
+	job->remapping = options->remapping;
 	job->is_checkpoint = options->is_checkpoint;
 	job->fails_with_any_input = options->failure_mode == PM_FAIL_IF_ANY;
 
@@ -184,7 +184,7 @@ struct pm_error *pm_show(struct pm_ledger *ledger, pm_kind_set kinds,
 	const struct pm_input *input = ledger->inputs.at;
 	const struct pm_kind *kind;
 	struct pm_source source;
-	PM_TRY(detect_kind(ledger, kinds, &kind));
+	PM_TRY(pm_detect_kind(ledger, kinds, &kind));
 	PM_TRY(pm_error_in(input->path, pm_open_input(input, &source)));
 
 	struct pm_show_job job = {.ledger = ledger,

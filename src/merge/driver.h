@@ -21,7 +21,8 @@ struct pm_merge_options {
 	uint64_t max_skipped;
 	double max_skipped_percent;
 	const char *function, *no_function;
-	bool is_checkpoint; // as in struct pm_merge_job
+	const struct pm_remapping *remapping; // may be NULL
+	bool is_checkpoint;		      // as in struct pm_merge_job
 	const void *kind_options[PM_KIND_COUNT];
 
 	// If not NULL, called after each input, by one thread at a time.
@@ -33,6 +34,10 @@ struct pm_merge_options {
 	{                                                                                    \
 		.kinds = PM_ALL_KINDS, .max_skipped = UINT64_MAX, .max_skipped_percent = 100 \
 	}
+
+// The kind, among `kinds`, of the first input that is recognized.
+struct pm_error *pm_detect_kind(const struct pm_ledger *ledger, pm_kind_set kinds,
+				const struct pm_kind **ret);
 
 // Merges the ledger's inputs into an open output, which the caller then commits. What became of
 // them is in the ledger, also after an error.

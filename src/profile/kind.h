@@ -30,6 +30,7 @@ struct pm_merge_job {
 	struct pm_pool *pool;
 	struct pm_ledger *ledger; // its list of inputs is complete, and does not move
 	const struct pm_filter *filter;
+	const struct pm_remapping *remapping; // may be NULL
 	enum pm_encoding encoding;
 	const void *options; // the kind's own
 	// One bad input means that nothing is written, so a fold that fails may leave the sums

@@ -28,8 +28,8 @@ static void add_headers(struct pm_body *sum, const struct pm_body *a, const stru
 			bool *overflowed)
 {
 	*sum = *a;
-	if (pm_accumulate(&sum->total, b->total, 1) | pm_accumulate(&sum->head, b->head, 1))
-		*overflowed = true;
+	*overflowed |= pm_accumulate(&sum->total, b->total, 1);
+	*overflowed |= pm_accumulate(&sum->head, b->head, 1);
 	sum->first = PM_MIN(a->first, b->first);
 	sum->attributes = (a->first == sum->first ? a->attributes : 0) |
 			  (b->first == sum->first ? b->attributes : 0);

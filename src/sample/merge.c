@@ -1,6 +1,7 @@
 // The kind's part in a merge.
 #include "base/lines.h"
 #include "sample/input.h"
+#include "sample/remap.h"
 #include "sample/show.h"
 #include "sample/write.h"
 
@@ -274,6 +275,8 @@ static struct pm_error *finish_and_write(void *state, struct pm_output *output)
 	if (merge->options->partial && writes_extbinary(merge->job))
 		profile->traits |= PM_IS_PARTIAL;
 
+	if (merge->job->remapping)
+		PM_TRY(pm_sample_remap(profile, merge->job->remapping));
 	PM_TRY(pm_sample_settle_inputs(profile));
 	PM_TRY(pm_sample_sort_symbols(profile));
 	if (merge->job->is_checkpoint)

@@ -45,6 +45,13 @@ struct pm_error *pm_sample_settle(struct pm_sample_profile *profile, bool names_
 // another. The symbol replaces the MD5.
 struct pm_error *pm_sample_settle_inputs(struct pm_sample_profile *profile);
 
+// Adds the functions to the table, with each name that has a note replaced by that.
+struct pm_error *pm_sample_add_renamed(struct pm_sample_profile *profile, const pm_functions *list);
+
+// Makes each symbol of the profile's functions the note of its MD5. `names` is for
+// pm_sample_forget_names().
+struct pm_error *pm_sample_note_symbols(struct pm_sample_profile *profile, pm_keyed_list *names);
+
 // layout.c and nest.c
 
 // Merges contexts that are colder than `threshold` by their last frames, drops them, or both.

@@ -140,7 +140,7 @@ struct pm_error *pm_sample_settle(struct pm_sample_profile *profile, bool names_
 	return settle_list(profile, names_inputs);
 }
 
-// While names are replaced, an MD5's note is its symbol.
+// While names are replaced, a name's note is its new name, such as an MD5's symbol.
 static struct pm_name *symbol_for(struct pm_name *name)
 {
 	return (struct pm_name *)pm_name_note(name) ?: name;
@@ -175,7 +175,12 @@ static struct pm_error *add_renamed(void *context, struct pm_function *function)
 	return pm_sample_add_built(profile, pm_context_of(function));
 }
 
-static struct pm_error *replace_md5s(struct pm_sample_profile *profile, pm_keyed_list *names)
+struct pm_error *pm_sample_add_renamed(struct pm_sample_profile *profile, const pm_functions *list)
+{
+	return pm_sample_each(profile, list, add_renamed, profile);
+}
+
+struct pm_error *pm_sample_note_symbols(struct pm_sample_profile *profile, pm_keyed_list *names)
 {
 	PM_TRY(pm_sample_list_names(profile, true, names));
 	PM_EACH(name, names)
@@ -188,7 +193,13 @@ static struct pm_error *replace_md5s(struct pm_sample_profile *profile, pm_keyed
 		PM_TRY(PM_PUSH(names, (struct pm_keyed){.item = md5}));
 		pm_set_name_note(md5, (uintptr_t)symbol);
 	}
-	PM_TRY(pm_sample_each(profile, &profile->functions, add_renamed, profile));
+	return NULL;
+}
+
+static struct pm_error *replace_md5s(struct pm_sample_profile *profile, pm_keyed_list *names)
+{
+	PM_TRY(pm_sample_note_symbols(profile, names));
+	PM_TRY(pm_sample_add_renamed(profile, &profile->functions));
 	return pm_sample_collect(profile, &profile->functions);
 }
 
