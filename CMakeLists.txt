@@ -43,6 +43,11 @@ add_library(profmill_library STATIC ${library_sources})
 set_target_properties(profmill_library PROPERTIES OUTPUT_NAME profmill)
 target_link_libraries(profmill_library PUBLIC ${libraries})
 
+# The assembler embeds the report's page.
+file(GLOB page_files CONFIGURE_DEPENDS src/report/page/*)
+set_source_files_properties(src/report/assets.c PROPERTIES OBJECT_DEPENDS "${page_files}"
+  COMPILE_DEFINITIONS PM_PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/report/page")
+
 function(add_simd_variant name)
   add_library(simd_${name} OBJECT src/base/simd_kernels.c)
   target_compile_definitions(simd_${name} PRIVATE PM_VARIANT=${name})

@@ -19,6 +19,8 @@ int pm_collect_command(const struct pm_invocation *invocation);
 int pm_show_command(const struct pm_invocation *invocation);
 int pm_overlap_command(const struct pm_invocation *invocation);
 int pm_order_command(const struct pm_invocation *invocation);
+int pm_diff_command(const struct pm_invocation *invocation);
+int pm_report_command(const struct pm_invocation *invocation);
 int pm_stats_command(const struct pm_invocation *invocation);
 int pm_lnt_command(const struct pm_invocation *invocation);
 int pm_merge_fdata_command(const struct pm_invocation *invocation);
@@ -28,6 +30,8 @@ struct pm_merge_flags {
 	const char *output, *report;
 	pm_arguments weighted_inputs, lists;
 	bool dump_inputs;
+	pm_arguments shares;
+	const char *metric;
 
 	const struct pm_search *search; // for the input list
 	// If not NULL, called once the inputs are listed.
@@ -68,7 +72,10 @@ PM_PRINTF(1, 2) void pm_say(const char *format, ...);
 // Prints and frees the error, if there is one, and returns the exit status.
 int pm_conclude(struct pm_error *error);
 
-// The same for a merge: first the warnings, then the error, last the summary.
+// What went wrong with inputs, and the notices.
+void pm_say_warnings(const struct pm_ledger *ledger);
+
+// pm_conclude() for a merge: first the warnings, then the error, last the summary.
 int pm_conclude_merge(const struct pm_ledger *ledger, struct pm_error *error);
 
 // A line of progress on standard error, if that is a terminal and the merge takes a while.

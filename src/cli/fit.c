@@ -16,6 +16,8 @@ static const struct guest {
 	{"ic-targets", PM_KIND_SAMPLE},
 	{"show-vtables", PM_KIND_SAMPLE},
 
+	{"binary-file", PM_KIND_PERF, "to"},
+
 	{"sparse", PM_KIND_SAMPLE, .is_idle = true},
 
 	{"profile-isfs", PM_KIND_INSTR, "supplement-instr-with-sample"},

@@ -48,7 +48,7 @@ const struct pm_option pm_instr_merge_table[] = {
 	{"debug-info", PM_OPTION_TEXT, MERGE(options.correlation.debug_info), "PROGRAM",
 	 "Take the records of correlated profiles from its DWARF"},
 	{"binary-file", PM_OPTION_TEXT, MERGE(options.correlation.binary_file), "PROGRAM",
-	 "Take them from its sections"},
+	 "Take them from its sections; or the program of --to=fdata|sample"},
 	{"correlate", PM_OPTION_CUSTOM, MERGE(options.correlation.correlate), "debug-info|binary",
 	 "Find each profile's program by its build id", .parse = parse_correlate},
 	{"debug-file-directory", PM_OPTION_LIST, MERGE(debug_directories), "DIR",

@@ -10,6 +10,8 @@ static const struct pm_command commands[] = {
 	{"show", pm_show_command, "Print what a profile holds"},
 	{"overlap", pm_overlap_command, "Measure how alike two profiles are"},
 	{"order", pm_order_command, "Order functions by temporal traces, for a quick start-up"},
+	{"diff", pm_diff_command, "Compare two profiles, and gate on the result"},
+	{"report", pm_report_command, "Write an HTML page about one profile or two"},
 	{"stats", pm_stats_command, "Add up the compiler statistics of a build tree"},
 	{"lnt", pm_lnt_command, "Import a perf recording, as `lnt profile` does"},
 };

@@ -2,6 +2,7 @@
 #include "cli/fit.h"
 #include "cli/instr_options.h"
 #include "cli/perf_options.h"
+#include "cli/reshape.h"
 #include "cli/sample_options.h"
 #include "cli/side_files.h"
 #include "merge/inputs.h"
@@ -96,6 +97,7 @@ static struct pm_error *merge(void *context, struct pm_ledger *ledger)
 	const struct plain_merge *plain = context;
 	struct pm_merge_flags *flags = plain->flags;
 	PM_TRY(pm_list_inputs(flags, plain->operands, ledger));
+	PM_TRY(pm_list_shares(flags, ledger));
 	if (!ledger->inputs.len && !flags->perform)
 		return pm_fail(PM_USAGE, "no input files specified. See %s merge -help",
 			       program_invocation_short_name);
@@ -155,13 +157,14 @@ int pm_merge_command(const struct pm_invocation *invocation)
 	const struct pm_option_group groups[] = {
 		{"Options", pm_merge_table, &flags},
 		{"Inputs and output", pm_run_table, &flags},
+		{"Shares", pm_share_table, &flags},
 		{"Instrumentation profiles", pm_instr_merge_table, &instr, PM_INSTR_ONLY},
 		{"Supplementing them", pm_supplement_table, &side, PM_INSTR_ONLY},
 		{"Renaming", pm_remapping_table, &side, PM_INSTR_ONLY | PM_SAMPLE_ONLY},
 		{"Sample profiles", pm_sample_merge_table, &sample, PM_SAMPLE_ONLY | PM_PERF_ONLY},
 		{"Reading sample profiles", pm_sample_read_table, &sample.read, PM_SAMPLE_ONLY},
 		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &perf.reading, PM_PERF_ONLY},
-		{"Converting recordings", pm_conversion_table, &perf, PM_PERF_ONLY},
+		{"Converting", pm_conversion_table, &perf},
 		{0},
 	};
 	struct pm_command_line line = {
@@ -175,7 +178,11 @@ int pm_merge_command(const struct pm_invocation *invocation)
 		flags.options.kind_options[PM_KIND_INSTR] = pm_instr_merge_options(&instr);
 		flags.options.kind_options[PM_KIND_PERF] = &perf;
 		flags.options.kind_options[PM_KIND_SAMPLE] = &sample;
-		if (perf.to != PM_TO_LNT || perf.binary)
+		perf.binary = perf.to == PM_TO_LNT ? NULL : instr.options.correlation.binary_file;
+		if (perf.to == PM_TO_PPROF || perf.to == PM_TO_FOLDED)
+			flags.perform =
+				perf.to == PM_TO_PPROF ? pm_perform_pprof : pm_perform_folded;
+		else if (perf.to != PM_TO_LNT)
 			flags.options.kinds = PM_KIND_BIT(PM_KIND_PERF);
 		side.line = &line;
 		side.supplement.read = &sample.read;

@@ -92,13 +92,18 @@ static void say_summary(const struct pm_ledger *ledger, bool failed)
 	free(details.at);
 }
 
-int pm_conclude_merge(const struct pm_ledger *ledger, struct pm_error *error)
+void pm_say_warnings(const struct pm_ledger *ledger)
 {
 	PM_EACH(input, &ledger->inputs) {
 		if (input->error)
 			pm_say("warning: %s: %s", input->path, input->error->message);
 	}
 	say_notices(ledger);
+}
+
+int pm_conclude_merge(const struct pm_ledger *ledger, struct pm_error *error)
+{
+	pm_say_warnings(ledger);
 	int status = pm_conclude(error);
 	say_summary(ledger, status != 0);
 	return status;

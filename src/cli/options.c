@@ -157,6 +157,15 @@ struct pm_error *pm_parse_options(struct pm_command_line *line, const char *cons
 	return NULL;
 }
 
+struct pm_error *pm_parse_percent(const char *value, double *ret)
+{
+	char *end;
+	*ret = strtod(value, &end);
+	if (end == value || end[end[0] == '%'] || !(*ret >= 0 && *ret <= 100))
+		return pm_fail(PM_USAGE, "'%s' is not a percentage", value);
+	return NULL;
+}
+
 void pm_put_help(struct pm_buf *buf, const char *program, const struct pm_command_line *line)
 {
 	enum { HELP_COLUMN = 32 };

@@ -50,6 +50,9 @@ struct pm_error *pm_expand_arguments(char **argv, struct pm_arena *arena, pm_arg
 struct pm_error *pm_parse_options(struct pm_command_line *line, const char *const *arguments,
 				  size_t count);
 
+// From 0 to 100, with or without "%".
+struct pm_error *pm_parse_percent(const char *value, double *ret);
+
 void pm_put_help(struct pm_buf *buf, const char *program, const struct pm_command_line *line);
 
 // Releases the operands and the lists.

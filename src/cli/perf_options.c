@@ -2,12 +2,9 @@
 
 static struct pm_error *parse_percent(const char *value, void *field)
 {
-	char *end;
-	double percent = strtod(value, &end);
-	if (end == value || end[end[0] == '%'] || !(percent >= 0 && percent <= 100))
-		return pm_fail(PM_USAGE, "'%s' is not a percentage", value);
-	*(struct pm_min_percent *)field = (struct pm_min_percent){true, percent};
-	return NULL;
+	struct pm_min_percent *least = field;
+	least->is_given = true;
+	return pm_parse_percent(value, &least->value);
 }
 
 #define AT(field) offsetof(struct pm_perf_options, field)
@@ -30,10 +27,8 @@ const struct pm_option pm_perf_table[] = {
 
 // clang-format off
 const struct pm_option pm_conversion_table[] = {
-	{"to", PM_OPTION_CHOICE, MERGE(to), "lnt|fdata|sample",
-	 "What recordings become (default: lnt)"},
-	{"binary-file", PM_OPTION_TEXT, MERGE(binary), "PROGRAM",
-	 "The program that a BOLT or sample profile is for"},
+	{"to", PM_OPTION_CHOICE, MERGE(to), "lnt|fdata|sample|pprof|folded",
+	 "What recordings become (default: lnt); any kind can become the last two"},
 	{0},
 };
 // clang-format on

@@ -8,7 +8,7 @@
 extern const struct pm_kind pm_kind_perf;
 extern const struct pm_format pm_format_perf_data, pm_format_lnt_v1, pm_format_lnt_v2;
 
-enum pm_perf_target { PM_TO_LNT, PM_TO_FDATA, PM_TO_SAMPLE };
+enum pm_perf_target { PM_TO_LNT, PM_TO_FDATA, PM_TO_SAMPLE, PM_TO_PPROF, PM_TO_FOLDED };
 
 // For merge and for show. A job may have none.
 struct pm_perf_kind_options {

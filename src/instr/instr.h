@@ -42,10 +42,10 @@ struct pm_instr_merge_options {
 	struct pm_correlation_options correlation;
 };
 
-#define PM_INSTR_MERGE_DEFAULTS \
-	{ \
+#define PM_INSTR_MERGE_DEFAULTS                                                       \
+	{                                                                             \
 		.keep_vtable_names = true, .compress_names = true, .max_traces = 100, \
-		.max_trace_length = 10000, .correlation = PM_CORRELATION_DEFAULTS \
+		.max_trace_length = 10000, .correlation = PM_CORRELATION_DEFAULTS     \
 	}
 
 // These are llvm-profdata's flags of the same names.

@@ -2,6 +2,7 @@
 // and a function that never ran keeps no counters, so it takes a fraction of the file's size.
 #pragma once
 
+#include "base/arena.h"
 #include "base/sort.h"
 #include "instr/record.h"
 #include "profile/opened.h"

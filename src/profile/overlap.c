@@ -1,6 +1,6 @@
 #include "profile/overlap.h"
 
-void pm_put_percent(struct pm_buf *buf, double share, int decimals)
+void pm_put_overlap_percent(struct pm_buf *buf, double share, int decimals)
 {
 	unsigned unit = decimals == 2 ? 100 : 1000;
 	double percent = share * 100, scaled = percent * unit + 0.5;

@@ -1,0 +1,121 @@
+#include "compare/load.h"
+
+#include "convert/perf_kind.h"
+#include "instr/instr.h"
+#include "merge/inputs.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static pm_view_filler *const fillers[PM_KIND_COUNT] = {
+	[PM_KIND_INSTR] = pm_fill_instr_view, [PM_KIND_SAMPLE] = pm_fill_sample_view,
+	[PM_KIND_BOLT] = pm_fill_bolt_view,   [PM_KIND_PERF] = pm_fill_perf_view,
+	[PM_KIND_STATS] = pm_fill_stats_view,
+};
+
+static struct pm_error *fill(struct pm_view *view, const struct pm_source *source,
+			     const struct pm_format *format, const struct pm_merge_options *options)
+{
+	view->kind = format->kind;
+	struct pm_view_input input = {source, format, options->kind_options[view->kind->id]};
+	if (view->kind->id == PM_KIND_PERF)
+		input.options = &((const struct pm_perf_kind_options *)input.options)->reading;
+	PM_TRY(pm_view_init(view));
+	return pm_error_in(view->path, fillers[view->kind->id](view, &input))
+		       ?: pm_view_finish(view);
+}
+
+static struct pm_error *fill_from_sum(struct pm_loaded *loaded, struct pm_str sum,
+				      const struct pm_ledger *inputs,
+				      const struct pm_merge_options *options)
+{
+	struct pm_source source;
+	pm_source_from_memory(&source, sum);
+	const struct pm_format *format = pm_recognize(source.head, PM_ALL_KINDS);
+	for (int id = 0; !format && id < PM_KIND_COUNT; id++) { // text without a record
+		const struct pm_kind *kind = pm_kind_of(id);
+		if (kind && kind->name == inputs->kind)
+			format = kind->text_format;
+	}
+	loaded->is_sum = true;
+	loaded->view.ledger = &loaded->ledger;
+	PM_TRY(pm_append_input(&loaded->ledger, loaded->view.path, 1, sum.len));
+	return fill(&loaded->view, &source, format, options);
+}
+
+static struct pm_error *load_sum(struct pm_loaded *loaded, struct pm_ledger *ledger,
+				 const struct pm_merge_options *options)
+{
+	struct pm_output sum = {"the sum in memory", memfd_create("sum", MFD_CLOEXEC)};
+	if (sum.fd < 0)
+		return pm_error_in(sum.path, pm_fail_errno());
+	struct pm_error *error = pm_merge(options, ledger, &sum);
+	size_t size = (size_t)lseek(sum.fd, 0, SEEK_END);
+	void *bytes = error || !size ? NULL : mmap(NULL, size, PROT_READ, MAP_SHARED, sum.fd, 0);
+	if (bytes == MAP_FAILED)
+		error = pm_error_in(sum.path, pm_fail_errno());
+	close(sum.fd);
+	PM_TRY(error);
+	error = fill_from_sum(loaded, (struct pm_str){bytes ?: "", size}, ledger, options);
+	if (bytes)
+		munmap(bytes, size);
+	return error;
+}
+
+// Sets the view's kind if it takes the file.
+static struct pm_error *load_file(struct pm_view *view, struct pm_input *input,
+				  const struct pm_merge_options *options)
+{
+	struct pm_source source;
+	PM_TRY(pm_error_in(input->path, pm_open_input(input, &source)));
+	const struct pm_format *format = pm_recognize(source.head, options->kinds);
+	struct pm_error *error = NULL;
+	if (!source.size)
+		error = pm_fail(PM_TRUNCATED, "%s: the file is empty", input->path);
+	else if (format && (format->kind->id != PM_KIND_INSTR || format == &pm_format_indexed))
+		error = fill(view, &source, format, options);
+	pm_source_close(&source);
+	if (view->kind && !error) {
+		view->ledger->kind = view->kind->name;
+		input->format = format->name;
+		input->status = PM_MERGED;
+	}
+	return error;
+}
+
+struct pm_error *pm_load(struct pm_loaded *loaded, struct pm_ledger *ledger,
+			 const struct pm_merge_options *options)
+{
+	// LNT's cut-off would make a function that crosses it look new.
+	struct pm_merge_options own = *options;
+	struct pm_perf_kind_options perf =
+		*(const struct pm_perf_kind_options *)options->kind_options[PM_KIND_PERF];
+	perf.reading.min_percent.is_given = true;
+	own.kind_options[PM_KIND_PERF] = &perf;
+
+	struct pm_input *first = ledger->inputs.at;
+	if (!ledger->inputs.len)
+		return pm_fail(PM_USAGE, "%s: it holds no file", loaded->view.path);
+	loaded->view.ledger = ledger;
+	if (options->is_checkpoint && ledger->inputs.len == 1 && first->weight == 1 &&
+	    !first->error && !options->function && !options->no_function)
+		PM_TRY(load_file(&loaded->view, first, &own));
+	return loaded->view.kind ? NULL : load_sum(loaded, ledger, &own);
+}
+
+void pm_loaded_free(struct pm_loaded *loaded)
+{
+	pm_view_free(&loaded->view);
+	pm_ledger_free(&loaded->ledger);
+}
+
+struct pm_error *pm_pool_for(const struct pm_ledger *ledgers, size_t count, uint64_t threads,
+			     struct pm_pool **ret)
+{
+	unsigned useful = 1;
+	for (size_t i = 0; i < count && !threads; i++) {
+		unsigned own = pm_default_threads(&ledgers[i]);
+		useful = PM_MAX(useful, own);
+	}
+	return pm_pool_create((unsigned)PM_MIN(threads ?: useful, PM_MAX_THREADS), ret);
+}

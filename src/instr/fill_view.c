@@ -1,0 +1,222 @@
+// The neutral view of an indexed profile. The other formats may repeat a function, so they are
+// merged first.
+#include "instr/instr.h"
+#include "instr/reader.h"
+#include "profile/view.h"
+
+// What is kept of a record that has counts. Its values follow them.
+struct kept {
+	struct pm_shape shape;
+	size_t value_count;
+	uint64_t counts[];
+};
+
+struct filling {
+	struct pm_view *view;
+	struct pm_store store;
+	struct pm_instr_reader reader;
+	const struct pm_instr_file *file;
+	bool wants_sensitive;
+};
+
+// Elements whose items are the struct pm_str of names, by MD5.
+typedef PM_VEC(struct pm_keyed) name_index;
+
+static int compare_md5(const void *md5, const void *element)
+{
+	return PM_COMPARE(*(const uint64_t *)md5, ((const struct pm_keyed *)element)->key);
+}
+
+static struct pm_error *add_value(const name_index *names, enum pm_value_kind kind,
+				  const struct pm_value *value, struct pm_details *details)
+{
+	struct pm_detail detail = {
+		{value->value}, .count = value->count, .depth = 1, .type = PM_DETAIL_VALUE};
+	const struct pm_keyed *found =
+		bsearch(&value->value, names->at, names->len, sizeof(*found), compare_md5);
+	if (kind == PM_MEMOP_SIZE) {
+		pm_put(&details->label, "size ");
+		pm_put_decimal(&details->label, value->value);
+	} else if (found) {
+		detail.name = *(const struct pm_str *)found->item;
+	} else {
+		pm_put(&details->label, "[unknown]");
+	}
+	return pm_add_detail(details, detail);
+}
+
+static struct pm_error *add_sites(const name_index *names, const struct kept *kept,
+				  struct pm_details *details)
+{
+	static const char *const titles[PM_VALUE_KINDS] = {"indirect call ", "memory operation ",
+							   "vtable load "};
+	const struct pm_value *value = (const void *)(kept->counts + kept->shape.counters);
+	for (const struct pm_value *end = value + kept->value_count; value < end;) {
+		enum pm_value_kind kind = pm_kind_of_site(kept->shape.sites, value->site);
+		uint32_t site = value->site, number = site - pm_first_site(kept->shape.sites, kind);
+		size_t place = details->list.len;
+		pm_put(&details->label, titles[kind]);
+		pm_put_decimal(&details->label, number);
+		PM_TRY(pm_add_detail(details,
+				     (struct pm_detail){{(uint64_t)(kind + 1) << 32, number},
+							.type = PM_DETAIL_SITE}));
+		for (; value < end && value->site == site; value++) {
+			pm_accumulate(&details->list.at[place].count, value->count, 1);
+			PM_TRY(add_value(names, kind, value, details));
+		}
+		pm_sort_details(details, place + 1);
+	}
+	return NULL;
+}
+
+static struct pm_error *list_details(const struct pm_view *view, const void *source,
+				     struct pm_details *details)
+{
+	const struct kept *kept = source;
+	PM_TRY(PM_RESERVE(&details->list, kept->shape.counters));
+	for (size_t i = 0; i < kept->shape.counters; i++)
+		details->list.at[details->list.len++] =
+			(struct pm_detail){{i}, .count = kept->counts[i]};
+	return details->parts_only ? NULL : add_sites(view->state, kept, details);
+}
+
+static const struct kept *keep(struct pm_view *view, const struct pm_record *record)
+{
+	size_t value_count = view->request.depth == PM_VIEW_ALL ? record->value_count : 0;
+	size_t counts_size = record->shape.counters * sizeof(uint64_t);
+	size_t values_size = value_count * sizeof(struct pm_value);
+	struct kept *kept =
+		pm_arena_alloc(pm_view_arena(view), sizeof(*kept) + counts_size + values_size);
+	if (!kept)
+		return NULL;
+	*kept = (struct kept){record->shape, value_count};
+	void *values = mempcpy(kept->counts, record->counts, counts_size);
+	if (values_size)
+		memcpy(values, record->values, values_size);
+	return kept;
+}
+
+static struct pm_error *add_record(struct pm_view *view, const struct pm_record *record)
+{
+	// A compiler refuses a record if either of these two differs.
+	struct pm_view_function function = {
+		record->name, .checksum = (pm_mix(record->hash) + record->shape.counters) ?: 1};
+	unsigned __int128 sum = 0;
+	for (size_t i = 0; !record->shape.is_marker && i < record->shape.counters; i++)
+		sum += record->counts[i];
+	function.count = (uint64_t)PM_MIN(sum, UINT64_MAX);
+	function.entries = sum ? record->counts[0] : 0;
+	if (sum && view->request.depth != PM_VIEW_COUNTS) {
+		function.source = keep(view, record);
+		if (!function.source)
+			return &pm_no_memory;
+	}
+	return pm_view_add(view, function);
+}
+
+static struct pm_error *add_part(void *context, size_t part)
+{
+	const struct filling *filling = context;
+	struct pm_batch *batch = &filling->reader.batches[pm_worker()].batch;
+	PM_TRY(filling->file->read_part(filling->file, part, batch));
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct pm_record *record = &batch->records[i];
+		bool is_sensitive = filling->file->flags & PM_IR_LEVEL &&
+				    record->hash & PM_HASH_CONTEXT_SENSITIVE;
+		// A checkpoint repeats a record, without counts, for values that no compiler sees.
+		bool is_repeat = i && record->name.at == record[-1].name.at &&
+				 record->hash == record[-1].hash;
+		if (is_sensitive == filling->wants_sensitive && !is_repeat)
+			PM_TRY(add_record(filling->view, record));
+	}
+	return NULL;
+}
+
+static struct pm_error *hash_lane(void *context, size_t lane)
+{
+	enum { BATCH = 256 };
+	struct pm_view *view = context;
+	name_index *names = view->state;
+	size_t count = view->lanes[lane].functions.len, start = 0;
+	for (size_t i = 0; i < lane; i++)
+		start += view->lanes[i].functions.len;
+	for (size_t first = 0; first < count; first += BATCH) {
+		const struct pm_keyed *functions = view->lanes[lane].functions.at + first;
+		size_t len = PM_MIN(count - first, BATCH);
+		struct pm_str texts[BATCH];
+		uint64_t md5s[BATCH];
+		for (size_t i = 0; i < len; i++)
+			texts[i] = ((struct pm_view_function *)functions[i].item)->name;
+		pm_simd()->md5(texts, len, md5s);
+		for (size_t i = 0; i < len; i++)
+			names->at[start + first + i] = (struct pm_keyed){
+				md5s[i], {&((struct pm_view_function *)functions[i].item)->name}};
+	}
+	return NULL;
+}
+
+static void destroy(void *state)
+{
+	free(((name_index *)state)->at);
+}
+
+static struct pm_error *index_names(struct pm_view *view, const struct pm_instr_file *file)
+{
+	struct pm_arena *arena = pm_view_arena(view);
+	name_index *names = view->state = PM_ARENA_ARRAY(arena, name_index, 1);
+	if (!names)
+		return &pm_no_memory;
+	size_t count = 0;
+	for (unsigned i = 0; i < pm_pool_threads(view->pool); i++)
+		count += view->lanes[i].functions.len;
+	PM_TRY(PM_RESIZE(names, count));
+	PM_TRY(pm_parallel(view->pool, pm_pool_threads(view->pool), hash_lane, view));
+	PM_EACH(vtable, &file->vtable_names) {
+		struct pm_str *name = PM_ARENA_ARRAY(arena, struct pm_str, 1);
+		PM_TRY(name ? pm_arena_copy(arena, pm_name_str(*vtable), name) : &pm_no_memory);
+		PM_TRY(PM_PUSH(names, (struct pm_keyed){(*vtable)->hash, {name}}));
+	}
+	return pm_sort_keys(names->at, names->len);
+}
+
+// A local function is "file;symbol" or "file:symbol". An Objective-C method has colons of its own.
+static struct pm_str symbol_of(struct pm_str name)
+{
+	const char *end_of_file = memrchr(name.at, ';', name.len);
+	if (!end_of_file && !pm_str_ends(name, "]"))
+		end_of_file = memrchr(name.at, ':', name.len);
+	return end_of_file ? pm_str_from(name, (size_t)(end_of_file + 1 - name.at)) : name;
+}
+
+static struct pm_error *fill(struct filling *filling, const struct pm_view_input *input)
+{
+	struct pm_view *view = filling->view;
+	struct pm_instr_input *open;
+	PM_TRY(pm_store_init(&filling->store, view->pool));
+	PM_TRY(pm_instr_reader_init(&filling->reader, &filling->store));
+	PM_TRY(pm_instr_open(&filling->reader, input->source, input->format, &open));
+	const struct pm_instr_file *file = filling->file = &open->file;
+	size_t metric;
+	PM_TRY(PM_PUSH(&view->metrics, "counts"));
+	if (file->flags & PM_CONTEXT_SENSITIVE)
+		PM_TRY(PM_PUSH(&view->metrics, "cs-counts"));
+	PM_TRY(pm_view_pick_metric(view, &metric));
+	filling->wants_sensitive = metric;
+	view->has_entries = !(file->flags & PM_IR_LEVEL) || file->flags & PM_ENTRY_FIRST;
+	PM_TRY(pm_parallel(view->pool, file->parts, add_part, filling));
+	return view->request.depth == PM_VIEW_ALL ? index_names(view, file) : NULL;
+}
+
+struct pm_error *pm_fill_instr_view(struct pm_view *view, const struct pm_view_input *input)
+{
+	view->part = "counter";
+	view->has_checksums = true;
+	view->symbol_of = symbol_of;
+	view->list_details = list_details;
+	view->destroy = destroy;
+	struct filling filling = {view};
+	struct pm_error *error = fill(&filling, input);
+	pm_instr_reader_free(&filling.reader);
+	pm_store_free(&filling.store);
+	return error;
+}
