@@ -103,6 +103,19 @@ static struct pm_error *set_value(const struct pm_option *option, void *field, c
 	}
 }
 
+// Two kinds of profile may each have an option of one name.
+static struct pm_error *set_in_each_group(const struct pm_command_line *line, const char *name,
+					  const char *value)
+{
+	for (const struct pm_option_group *group = line->groups; group->options; group++) {
+		for (const struct pm_option *option = group->options; option->name; option++) {
+			if (strcmp(option->name, name) == 0)
+				PM_TRY(set_value(option, field_of(group, option), value));
+		}
+	}
+	return NULL;
+}
+
 static struct pm_error *fail_in_option(const struct pm_option *option, struct pm_error *error)
 {
 	if (!error || error->code == PM_NO_MEMORY)
@@ -150,7 +163,7 @@ struct pm_error *pm_parse_options(struct pm_command_line *line, const char *cons
 			value = arguments[i];
 		}
 		bool was_set = option->type == PM_OPTION_FLAG && *(bool *)field;
-		PM_TRY(fail_in_option(option, set_value(option, field, value)));
+		PM_TRY(fail_in_option(option, set_in_each_group(line, option->name, value)));
 		if (option->type != PM_OPTION_FLAG || *(bool *)field != was_set)
 			PM_TRY(PM_PUSH(&line->given, option->name));
 	}

@@ -181,7 +181,7 @@ struct pm_error *pm_show(struct pm_ledger *ledger, pm_kind_set kinds,
 			 const struct pm_show_options *options,
 			 const void *const kind_options[PM_KIND_COUNT], struct pm_output *output)
 {
-	const struct pm_input *input = ledger->inputs.at;
+	struct pm_input *input = ledger->inputs.at;
 	const struct pm_kind *kind;
 	struct pm_source source;
 	PM_TRY(pm_detect_kind(ledger, kinds, &kind));
@@ -199,6 +199,8 @@ struct pm_error *pm_show(struct pm_ledger *ledger, pm_kind_set kinds,
 		error = pm_pool_create(threads_for(kind, ledger), &job.pool);
 	if (!error)
 		error = kind->show(&job, output);
+	if (!error)
+		input->status = PM_MERGED;
 	pm_pool_destroy(job.pool);
 	pm_source_close(&source);
 	return error;
