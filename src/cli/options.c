@@ -11,18 +11,31 @@ static bool is_named(const struct pm_option *option, struct pm_str name)
 	       (option->alias && pm_str_equal(name, pm_str(option->alias)));
 }
 
-static const struct pm_option *find_option(const struct pm_command_line *line, struct pm_str name,
-					   void **ret_field)
+static const struct pm_option *find_in(const struct pm_option_group *group, struct pm_str name)
 {
-	for (const struct pm_option_group *group = line->groups; group->options; group++) {
-		for (const struct pm_option *option = group->options; option->name; option++) {
-			if (is_named(option, name)) {
-				*ret_field = field_of(group, option);
-				return option;
-			}
-		}
+	for (const struct pm_option *option = group->options; option->name; option++) {
+		if (is_named(option, name))
+			return option;
 	}
 	return NULL;
+}
+
+const struct pm_option *pm_find_option(const struct pm_command_line *line, struct pm_str name,
+				       unsigned kinds)
+{
+	const struct pm_option *option = NULL;
+	for (const struct pm_option_group *group = line->groups; group->options && !option; group++)
+		option = !group->kinds || group->kinds & kinds ? find_in(group, name) : NULL;
+	return option;
+}
+
+bool pm_is_given(const struct pm_command_line *line, const char *name)
+{
+	PM_EACH(given, &line->given) {
+		if (strcmp(*given, name) == 0)
+			return true;
+	}
+	return false;
 }
 
 // Levenshtein's, on one row.
@@ -103,19 +116,6 @@ static struct pm_error *set_value(const struct pm_option *option, void *field, c
 	}
 }
 
-// Two kinds of profile may each have an option of one name.
-static struct pm_error *set_in_each_group(const struct pm_command_line *line, const char *name,
-					  const char *value)
-{
-	for (const struct pm_option_group *group = line->groups; group->options; group++) {
-		for (const struct pm_option *option = group->options; option->name; option++) {
-			if (strcmp(option->name, name) == 0)
-				PM_TRY(set_value(option, field_of(group, option), value));
-		}
-	}
-	return NULL;
-}
-
 static struct pm_error *fail_in_option(const struct pm_option *option, struct pm_error *error)
 {
 	if (!error || error->code == PM_NO_MEMORY)
@@ -124,6 +124,30 @@ static struct pm_error *fail_in_option(const struct pm_option *option, struct pm
 		pm_fail(error->code, "for the --%s option: %s", option->name, error->message);
 	pm_error_free(error);
 	return placed;
+}
+
+// Several kinds may each have an option of this name.
+static struct pm_error *set_option(struct pm_command_line *line, const char *name,
+				   const char *value)
+{
+	for (const struct pm_option_group *group = line->groups; group->options; group++) {
+		const struct pm_option *option = find_in(group, pm_str(name));
+		if (!option)
+			continue;
+		void *field = field_of(group, option);
+		bool was_set = option->type == PM_OPTION_FLAG && *(bool *)field;
+		PM_TRY(fail_in_option(option, set_value(option, field, value)));
+		bool is_moot = option->type == PM_OPTION_FLAG && *(bool *)field == was_set;
+		if (!is_moot && !pm_is_given(line, name))
+			PM_TRY(PM_PUSH(&line->given, name));
+	}
+	return NULL;
+}
+
+bool pm_asks_for_help(const char *argument)
+{
+	return argument[0] == '-' && find_choice("h|help|help-hidden|help-list|help-list-hidden",
+						 argument + 1 + (argument[1] == '-')) >= 0;
 }
 
 struct pm_error *pm_parse_options(struct pm_command_line *line, const char *const *arguments,
@@ -141,17 +165,20 @@ struct pm_error *pm_parse_options(struct pm_command_line *line, const char *cons
 			only_operands = true;
 			continue;
 		}
-		if (find_choice("h|help|help-hidden", start) >= 0) {
+		if (pm_asks_for_help(argument)) {
 			line->wants_help = true;
 			continue;
 		}
 		struct pm_str name = {start, strcspn(start, "=")};
 		const char *value = start[name.len] ? start + name.len + 1 : NULL;
-		void *field;
-		const struct pm_option *option = find_option(line, name, &field);
+		const struct pm_option *option = pm_find_option(line, name, ~0U);
+		if (!option && strcmp(start, "version") == 0) {
+			line->wants_version = true;
+			continue;
+		}
 		if (!option && start[0] == 'j' &&
 		    pm_parse_decimal(pm_str(start + 1), &(uint64_t){0})) {
-			option = find_option(line, pm_str("j"), &field); // as with make
+			option = pm_find_option(line, pm_str("j"), ~0U); // as with make
 			value = start + 1;
 		}
 		if (!option)
@@ -162,10 +189,7 @@ struct pm_error *pm_parse_options(struct pm_command_line *line, const char *cons
 						      pm_fail(PM_USAGE, "it requires a value"));
 			value = arguments[i];
 		}
-		bool was_set = option->type == PM_OPTION_FLAG && *(bool *)field;
-		PM_TRY(fail_in_option(option, set_in_each_group(line, option->name, value)));
-		if (option->type != PM_OPTION_FLAG || *(bool *)field != was_set)
-			PM_TRY(PM_PUSH(&line->given, option->name));
+		PM_TRY(set_option(line, option->name, value));
 	}
 	return NULL;
 }

@@ -41,7 +41,7 @@ struct pm_command_line {
 	const struct pm_option_group *groups; // up to one without options
 	pm_arguments operands;
 	pm_arguments given; // the options' names, but for flags that changed nothing
-	bool wants_help;
+	bool wants_help, wants_version;
 };
 
 // Replaces each @FILE before a "--" by the arguments in it. Their text lives in `arena`.
@@ -49,6 +49,14 @@ struct pm_error *pm_expand_arguments(char **argv, struct pm_arena *arena, pm_arg
 
 struct pm_error *pm_parse_options(struct pm_command_line *line, const char *const *arguments,
 				  size_t count);
+
+bool pm_asks_for_help(const char *argument);
+
+// Among those that apply to one of `kinds`. NULL if there is none.
+const struct pm_option *pm_find_option(const struct pm_command_line *line, struct pm_str name,
+				       unsigned kinds);
+
+bool pm_is_given(const struct pm_command_line *line, const char *name);
 
 // From 0 to 100, with or without "%".
 struct pm_error *pm_parse_percent(const char *value, double *ret);
