@@ -3,8 +3,6 @@
 #include "lnt/v2.h"
 
 #include <ctype.h>
-#include <dirent.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 struct importer {
@@ -31,50 +29,24 @@ static struct pm_error *add_file(struct importer *importer, const char *path)
 	return NULL;
 }
 
-static bool is_numbered(const char *name, const char *stem)
-{
-	size_t len = strlen(stem);
-	return strncmp(name, stem, len) == 0 && name[len] &&
-	       !name[len + strspn(name + len, "0123456789")];
-}
-
-static struct pm_error *add_sibling(struct importer *importer, const char *path, const char *number,
-				    struct pm_buf *names)
-{
-	pm_put(names, names->len ? ", " : "");
-	size_t start = names->len;
-	pm_printf(names, "%s%s%c", path, number, '\0');
-	PM_TRY(pm_buf_check(names));
-	names->len--;
-	return add_file(importer, names->at + start);
-}
-
 // `path` has no slash at its end.
 static struct pm_error *add_siblings(struct importer *importer, const char *path)
 {
 	static const struct pm_topic also_read = {"also-read", NULL, PM_TELL};
-	const char *stem = basename(path);
 	if (isdigit((unsigned char)path[strlen(path) - 1]))
 		return NULL;
-	char *folder;
-	if (asprintf(&folder, "%.*s.", (int)(stem - path), path) < 0)
-		return &pm_no_memory;
-	struct dirent **entries = NULL;
-	int count = scandir(folder, &entries, NULL, versionsort);
-	struct pm_error *error = count < 0 ? pm_error_in(folder, pm_fail_errno()) : NULL;
+	pm_paths siblings = {0};
 	struct pm_buf names = {0};
-	for (int i = 0; i < count; i++) {
-		if (!error && is_numbered(entries[i]->d_name, stem))
-			error = add_sibling(importer, path, entries[i]->d_name + strlen(stem),
-					    &names);
-		free(entries[i]);
+	struct pm_error *error = pm_find_numbered(path, &siblings);
+	for (size_t i = 0; i < siblings.len && !error; i++) {
+		pm_printf(&names, "%s%s", i ? ", " : "", siblings.at[i]);
+		error = pm_buf_check(&names) ?: add_file(importer, siblings.at[i]);
 	}
 	if (!error && names.len)
 		error = pm_notify(&importer->own, (struct pm_notice){&also_read},
-				  "%s: also read %s", path, names.at);
+				  "%s: also read %.*s", path, PM_STR_ARG(pm_buf_str(&names)));
 	free(names.at);
-	free(entries);
-	free(folder);
+	pm_paths_free(&siblings);
 	return error;
 }
 
@@ -122,6 +94,12 @@ static struct pm_error *load(struct importer *importer, const char *path, enum p
 
 static struct pm_error *pass_notices(const struct pm_ledger *from, struct pm_ledger *to)
 {
+	static const struct pm_topic empty = {"no-samples", NULL, PM_WARN};
+	PM_EACH(input, &from->inputs) {
+		if (input->status == PM_EMPTY)
+			PM_TRY(pm_notify(to, (struct pm_notice){&empty}, "%s: %s", input->path,
+					 input->remark));
+	}
 	PM_EACH(notice, &from->notices)
 		PM_TRY(pm_notify(to, (struct pm_notice){notice->topic}, "%s%s%s",
 				 notice->input ? notice->input->path : "",

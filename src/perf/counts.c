@@ -2,53 +2,11 @@
 #include "perf/recording.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <sys/stat.h>
 
 struct reading {
 	struct pm_recording recording;
 	PM_VEC(struct pm_source *) files; // of a directory
 };
-
-static bool is_regular(const char *path)
-{
-	struct stat status;
-	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-// One that cannot be read is none, and gives its error when it is read in earnest.
-static bool holds_recording(const char *path)
-{
-	struct pm_source source;
-	if (!is_regular(path))
-		return false;
-	pm_error_free(pm_source_open(&source, path));
-	bool is_recording = pm_is_recording(source.head);
-	pm_source_close(&source);
-	return is_recording;
-}
-
-struct pm_error *pm_recording_in_directory(const char *path, char **ret)
-{
-	char *first;
-	*ret = NULL;
-	if (asprintf(&first, "%s/data.0", path) < 0)
-		return &pm_no_memory;
-	bool has_first = is_regular(first);
-	first[strlen(first) - strlen(".0")] = '\0';
-	if (has_first && holds_recording(first))
-		*ret = first;
-	else
-		free(first);
-	return NULL;
-}
-
-struct pm_error *pm_check_replaces_no_recording(const struct pm_output *output)
-{
-	if (output->target && holds_recording(output->target))
-		return pm_fail(PM_USAGE, "%s: the output would replace a recording", output->path);
-	return NULL;
-}
 
 static struct pm_error *scan_file(struct reading *reading, const char *path)
 {
@@ -62,24 +20,37 @@ static struct pm_error *scan_file(struct reading *reading, const char *path)
 			       &(struct pm_perf_part){source, 0, source->size});
 }
 
+static struct pm_error *fail_missing_part(const char *header_path, size_t number)
+{
+	return pm_fail(PM_TRUNCATED,
+		       PM_PERF_TRUNCATED ": it was made with --threads, and %s.%zu, which holds "
+					 "samples, is missing",
+		       header_path, number);
+}
+
+static struct pm_error *scan_files(struct reading *reading, const char *header_path,
+				   const pm_paths *paths)
+{
+	if (!paths->len)
+		return fail_missing_part(header_path, 0);
+	for (size_t i = 0; i < paths->len; i++) {
+		if (strtoull(strrchr(paths->at[i], '.') + 1, NULL, 10) != i)
+			PM_TRY(pm_bear_shortfall(&reading->recording,
+						 fail_missing_part(header_path, i)));
+		PM_TRY(pm_error_in(paths->at[i], scan_file(reading, paths->at[i])));
+	}
+	return NULL;
+}
+
 // Each of perf's threads wrote bare records to a file of its own.
 static struct pm_error *scan_directory(struct reading *reading, const char *header_path)
 {
-	struct pm_error *error = NULL;
-	for (bool goes_on = true; goes_on && !error;) {
-		char *path;
-		if (asprintf(&path, "%s.%zu", header_path, reading->files.len) < 0)
-			return &pm_no_memory;
-		goes_on = is_regular(path);
-		if (goes_on)
-			error = pm_error_in(path, scan_file(reading, path));
-		else if (!reading->files.len)
-			error = pm_fail(PM_TRUNCATED,
-					PM_PERF_TRUNCATED ": it was made with --threads, and %s, "
-							  "which holds samples, is missing",
-					path);
-		free(path);
-	}
+	pm_paths paths = {0};
+	char *stem = pm_new_text("%s.", header_path);
+	struct pm_error *error = stem ? pm_find_numbered(stem, &paths) : &pm_no_memory;
+	error = error ?: scan_files(reading, header_path, &paths);
+	pm_paths_free(&paths);
+	free(stem);
 	return error;
 }
 

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/names.h"
-#include "base/output.h"
 #include "base/source.h"
 #include "binary/build_id.h"
 #include "perf/bins.h"
+#include "perf/files.h"
 #include "profile/ledger.h"
 
 enum pm_object_type {
@@ -67,15 +67,6 @@ static inline const struct pm_name *pm_sample_event(const struct pm_bin *sample)
 {
 	return (const struct pm_name *)(uintptr_t)sample->key.words[2];
 }
-
-bool pm_is_recording(struct pm_str head);
-
-// `perf record --threads` makes a directory. If `path` is one, this gives the path of the file in
-// it that stands for the recording, for the caller to free. Else it gives NULL.
-struct pm_error *pm_recording_in_directory(const char *path, char **ret);
-
-// A profile may be merged into itself, but a recording holds more than any profile of it does.
-struct pm_error *pm_check_replaces_no_recording(const struct pm_output *output);
 
 // Adds all of a recording or none of it, as a kind's fold does.
 struct pm_error *pm_perf_add(struct pm_perf_counts *counts, struct pm_pool *pool,

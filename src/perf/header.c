@@ -16,12 +16,6 @@ enum { PIPE_HEADER = 16, OLD_HEADER = 72, HEADER = 104, SECTION = 16, FEATURE_BI
 enum { BUILD_IDS = 2, HOST = 3, RELEASE = 4, EVENT_DESCRIPTIONS = 12, DIRECTORY = 24 };
 enum { MISC_HAS_ID_SIZE = 1 << 15 };
 
-bool pm_is_recording(struct pm_str head)
-{
-	return pm_str_starts(head, "PERFILE2") || pm_str_starts(head, "2ELIFREP") ||
-	       pm_str_starts(head, "PERFFILE");
-}
-
 struct pm_error *pm_bear_shortfall(struct pm_recording *recording, struct pm_error *error)
 {
 	if (!error || error->code != PM_TRUNCATED || !recording->counts->is_lenient)

@@ -122,6 +122,15 @@ def test_branch_stacks(how):
     assert re.search(r": \d+ choose:\d+ ", as_text("ours.prof"))
 
 
+def test_templates_and_virtual_calls():
+    program = build(*FOR_PROFILING, compiler=llvm("clang++"), sources=["objects.cc"])
+    with_branches(program).save()
+    assert sorted(convert("fdata", program, "a.data").out.splitlines()) == perf2bolt(program)
+    convert("sample", program, "a.data", "-o", "ours.prof")
+    assert as_text("ours.prof") == profgen(program, "--perfdata=a.data")
+    assert re.search(r"PolygonILi3EE4areaEv:\d+ \w+PolygonILi6EE4areaEv:", as_text("ours.prof"))
+
+
 def test_layouts_of_branch_stacks(work):
     steps = trace(work)
     expected = convert("fdata", work, with_branches(work, steps=steps).save()).out

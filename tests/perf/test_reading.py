@@ -208,6 +208,29 @@ def test_a_recording_without_samples_is_empty():
     recording.exec(1, 1)
     assert "1 was empty" in profmill("merge", recording.save(), "-o", "out").err
     assert (totals("out"), lnt("getFunctions", "out")) == ({}, {})
+    assert "a.data: the recording has no samples" in profmill("lnt", "upgrade", "a.data", "out").err
+
+
+def test_directories_of_threads():
+    recording = small()
+    content = bytearray(recording.as_file(recording.records[0]))
+    content[72:80] = (1 << 3 | 1 << 24).to_bytes(8, "little")  # a host, and the directory's mark
+    write("threads/data", bytes(content))
+    for number in range(12):
+        write(f"threads/data.{number}", b"".join(recording.records))
+    assert totals("threads") == {"cycles": 3 + 12 * 150}
+    assert profmill("merge", "threads").bytes == profmill("lnt", "upgrade", "threads/", "-").bytes
+
+    Path("threads/data.4").unlink()
+    assert "data.4, which holds samples, is missing" in profmill("show", "threads", status=1).err
+    assert totals("threads", "--failure-mode=warn") == {"cycles": 3 + 11 * 150}
+
+
+def test_a_directory_with_a_copy_of_the_kernel():
+    small().save("in/data")
+    write("in/kcore_dir/modules", "my_fs 4096 0 - Live 0x0\n")
+    profmill("merge", "in", "-o", "out")
+    assert totals("out") == totals("in") == {"cycles": 150}
 
 
 def test_standard_input():
