@@ -16,7 +16,7 @@ static const struct guest {
 	{"ic-targets", PM_KIND_SAMPLE},
 	{"show-vtables", PM_KIND_SAMPLE},
 
-	{"binary-file", PM_KIND_PERF, "to"},
+	{"binary-file", PM_KIND_PERF},
 
 	{"sparse", PM_KIND_SAMPLE, .is_idle = true},
 

@@ -178,7 +178,7 @@ int pm_merge_command(const struct pm_invocation *invocation)
 		flags.options.kind_options[PM_KIND_INSTR] = pm_instr_merge_options(&instr);
 		flags.options.kind_options[PM_KIND_PERF] = &perf;
 		flags.options.kind_options[PM_KIND_SAMPLE] = &sample;
-		perf.binary = perf.to == PM_TO_LNT ? NULL : instr.options.correlation.binary_file;
+		perf.binary = instr.options.correlation.binary_file;
 		if (perf.to == PM_TO_PPROF || perf.to == PM_TO_FOLDED)
 			flags.perform =
 				perf.to == PM_TO_PPROF ? pm_perform_pprof : pm_perform_folded;
