@@ -2,28 +2,12 @@
 // owns it. Only the command line prints.
 #pragma once
 
+#include "profmill/types.h"
+
 #include <stdarg.h>
 
 #define PM_PRINTF(format_index, first_index) \
 	__attribute__((format(printf, format_index, first_index)))
-
-enum pm_code {
-	PM_NO_MEMORY,
-	PM_SYSTEM,	 // a system call failed
-	PM_NOT_FOUND,	 // a named file does not exist
-	PM_UNRECOGNIZED, // not a profile of the wanted kind
-	PM_MALFORMED,
-	PM_TRUNCATED,
-	PM_UNSUPPORTED,	 // well-formed, but of a version or size that is not read
-	PM_INCOMPATIBLE, // inputs that do not go together, or do not fit the output
-	PM_BUSY,	 // the file is still being written
-	PM_USAGE,
-};
-
-struct pm_error {
-	enum pm_code code;
-	const char *message; // "FILE: phrase: detail and place"
-};
 
 // Needs no allocation. pm_error_free() leaves it alone.
 extern struct pm_error pm_no_memory;
@@ -36,8 +20,6 @@ __attribute__((cold, returns_nonnull)) struct pm_error *pm_fail_errno(void);
 
 // Replaces `error` by one that starts with "PLACE: ". NULL stays NULL.
 struct pm_error *pm_error_in(const char *place, struct pm_error *error);
-
-void pm_error_free(struct pm_error *error);
 
 // Returns the error of `call`, if it has one, from the calling function.
 #define PM_TRY(call)                                  \

@@ -109,6 +109,10 @@ struct pm_error *pm_output_open(struct pm_output *output, const char *path)
 
 struct pm_error *pm_output_bytes(struct pm_output *output, const void *bytes, size_t size)
 {
+	if (output->memory) {
+		pm_put_bytes(output->memory, bytes, size);
+		return pm_buf_check(output->memory);
+	}
 	for (size_t done = 0; done < size;) {
 		ssize_t written = write(output->fd, (const char *)bytes + done, size - done);
 		if (written < 0 && errno != EINTR)

@@ -10,7 +10,8 @@ struct pm_output {
 	int fd;
 	char *target;	 // the file to replace, after symbolic links; NULL if written in place
 	char *temporary; // the new file's name, while it has one
-	bool is_durable; // may be set after opening: committing then waits for the disk
+	struct pm_buf *memory; // if not NULL, takes the bytes in place of a file
+	bool is_durable;       // may be set after opening: committing then waits for the disk
 };
 
 // Part of the name of every temporary file.
@@ -18,6 +19,12 @@ struct pm_output {
 
 // Errors of these functions name the path.
 struct pm_error *pm_output_open(struct pm_output *output, const char *path);
+
+// One that needs no closing.
+static inline struct pm_output pm_output_to_memory(struct pm_buf *memory)
+{
+	return (struct pm_output){.path = "memory", .fd = -1, .memory = memory};
+}
 
 struct pm_error *pm_output_bytes(struct pm_output *output, const void *bytes, size_t size);
 struct pm_error *pm_output_write(struct pm_output *output, const struct pm_buf *buf);

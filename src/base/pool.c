@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/lock.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -26,6 +27,7 @@ struct pm_pool {
 	atomic_size_t changes; // for those who spin
 	atomic_size_t closing;
 	struct loop *loops;
+	locale_t locale;
 	unsigned threads, started, numbered;
 	pthread_t handles[];
 };
@@ -137,6 +139,7 @@ void pm_pool_advance(struct pm_pool *pool, atomic_size_t *counter)
 static void *work(void *argument)
 {
 	struct pm_pool *pool = argument;
+	uselocale(pool->locale);
 	pthread_mutex_lock(&pool->mutex);
 	worker_number = ++pool->numbered;
 	pthread_mutex_unlock(&pool->mutex);
@@ -190,17 +193,24 @@ struct pm_error *pm_pool_create(unsigned threads, struct pm_pool **ret)
 	pthread_mutex_init(&pool->mutex, NULL);
 	pthread_cond_init(&pool->changed, NULL);
 	pool->threads = threads;
+	pool->locale = uselocale(NULL);
 	*ret = pool;
 	return NULL;
+}
+
+void pm_pool_rest(struct pm_pool *pool)
+{
+	pm_pool_advance(pool, &pool->closing);
+	for (unsigned i = 0; i < pool->started; i++)
+		pthread_join(pool->handles[i], NULL);
+	pool->closing = pool->started = pool->numbered = 0;
 }
 
 void pm_pool_destroy(struct pm_pool *pool)
 {
 	if (!pool)
 		return;
-	pm_pool_advance(pool, &pool->closing);
-	for (unsigned i = 0; i < pool->started; i++)
-		pthread_join(pool->handles[i], NULL);
+	pm_pool_rest(pool);
 	pthread_cond_destroy(&pool->changed);
 	pthread_mutex_destroy(&pool->mutex);
 	free(pool);

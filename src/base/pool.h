@@ -16,9 +16,13 @@ struct pm_pool;
 
 typedef struct pm_error *pm_task(void *context, size_t item);
 
-// The caller counts as one of `threads`. The others start when a loop first has work for them.
+// The caller counts as one of `threads`. The others start when a loop first has work for them,
+// and use the caller's locale.
 struct pm_error *pm_pool_create(unsigned threads, struct pm_pool **ret);
 void pm_pool_destroy(struct pm_pool *pool);
+
+// Ends the threads, between loops. A later loop starts new ones.
+void pm_pool_rest(struct pm_pool *pool);
 
 unsigned pm_pool_threads(const struct pm_pool *pool);
 

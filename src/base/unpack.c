@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 // Profiles shrink 5 to 50 times. zstd could stand for 30,000 times its size.
-enum { MAX_RATIO = 1000, ALWAYS_ALLOWED = 64 << 20, LEAST_GUESS = 4096 };
+enum { MAX_RATIO = 250, ALWAYS_ALLOWED = 64 << 20, LEAST_GUESS = 4096 };
 
 #define GZIP_MAGIC "\x1f\x8b\x08"
 

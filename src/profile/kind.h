@@ -17,15 +17,6 @@ enum pm_kind_id {
 	PM_KIND_COUNT,
 };
 
-// --text, --binary, --extbinary and --gcc.
-enum pm_encoding {
-	PM_ENCODING_DEFAULT,
-	PM_ENCODING_TEXT,
-	PM_ENCODING_BINARY,
-	PM_ENCODING_EXTBINARY,
-	PM_ENCODING_GCC,
-};
-
 struct pm_merge_job {
 	struct pm_pool *pool;
 	struct pm_ledger *ledger; // its list of inputs is complete, and does not move

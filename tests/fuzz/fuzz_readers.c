@@ -2,13 +2,12 @@
 // formats, as KIND/FORMAT; without it, the entries are listed. Each input goes through the commands
 // themselves, so the writers get whatever a reader lets through.
 #include "cli/cli.h"
+#include "fuzz.h"
+#include "profmill/profmill.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const struct pm_format *format;
 static int file;
@@ -46,6 +45,24 @@ static int run(int (*command)(const struct pm_invocation *), const char *line, s
 		&(struct pm_invocation){"fuzz", PM_KIND_BIT(format->kind->id), arguments, count});
 }
 
+static bool accept_item(void *context, const struct pm_profile_item *item)
+{
+	(void)context;
+	return item->type;
+}
+
+// Unlike the commands, this reads the fuzzer's own bytes, which have no slack after them.
+static void iterate(const uint8_t *data, size_t size)
+{
+	struct pm_profile *profile;
+	struct pm_settings settings = {sizeof(settings), .threads = 1};
+	struct pm_file input = {.bytes = data, .size = size};
+	pm_error_free(pm_profile_open(&input, 1, &settings, &profile));
+	for (size_t i = 0; profile && pm_profile_get_function(profile, i); i++)
+		pm_error_free(pm_profile_visit(profile, i, accept_item, NULL));
+	pm_profile_close(profile);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const more_merges[PM_KIND_COUNT][4] = {
@@ -66,6 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (ftruncate(file, 0) != 0 || pwrite(file, data, size, 0) != (ssize_t)size)
 		abort();
 
+	iterate(data, size);
 	enum pm_kind_id kind = format->kind->id;
 	bool is_valid = run(pm_merge_command, "-j=1", 2) == 0;
 	run(pm_show_command, shows[kind] ? shows[kind] : "", 1);
@@ -76,5 +94,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	run(pm_show_command, "--json", 1);
 	for (const char *const *options = more_merges[kind]; *options; options++)
 		run(pm_merge_command, *options, 1);
+
+	// The slower commands take turns.
+	static const struct {
+		int (*command)(const struct pm_invocation *);
+		const char *line;
+		size_t copies;
+	} others[] = {
+		{pm_overlap_command, "", 2},	     {pm_order_command, "", 1},
+		{pm_diff_command, "-j=1", 2},	     {pm_report_command, "-j=1", 2},
+		{pm_merge_command, "--to=pprof", 1}, {pm_merge_command, "--to=folded", 1},
+	};
+	size_t turn = size % PM_COUNT(others);
+	run(others[turn].command, others[turn].line, others[turn].copies);
 	return 0;
 }
