@@ -55,23 +55,27 @@ static size_t edit_distance(struct pm_str typed, const char *name)
 	return row[len];
 }
 
+void pm_consider(struct pm_suggestion *suggestion, struct pm_str typed, const char *name)
+{
+	size_t distance = edit_distance(typed, name);
+	if (typed.len > 2 && memmem(name, strlen(name), typed.at, typed.len))
+		distance = PM_MIN(distance, 2);
+	if (distance <= PM_MAX(typed.len / 2, 2) &&
+	    (!suggestion->name || distance < suggestion->distance))
+		*suggestion = (struct pm_suggestion){name, distance};
+}
+
 static struct pm_error *fail_unknown(const struct pm_command_line *line, const char *argument,
 				     struct pm_str name)
 {
-	const char *nearest = NULL;
-	size_t least = 1 + PM_MAX(name.len / 3, 1);
+	struct pm_suggestion nearest = {0};
 	for (const struct pm_option_group *group = line->groups; group->options; group++) {
-		for (const struct pm_option *option = group->options; option->name; option++) {
-			size_t distance = edit_distance(name, option->name);
-			if (distance < least) {
-				least = distance;
-				nearest = option->name;
-			}
-		}
+		for (const struct pm_option *option = group->options; option->name; option++)
+			pm_consider(&nearest, name, option->name);
 	}
-	if (nearest)
+	if (nearest.name)
 		return pm_fail(PM_USAGE, "Unknown command line argument '%s'. Did you mean '--%s'?",
-			       argument, nearest);
+			       argument, nearest.name);
 	return pm_fail(PM_USAGE, "Unknown command line argument '%s'. Try --help.", argument);
 }
 

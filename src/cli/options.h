@@ -50,6 +50,14 @@ struct pm_error *pm_expand_arguments(char **argv, struct pm_arena *arena, pm_arg
 struct pm_error *pm_parse_options(struct pm_command_line *line, const char *const *arguments,
 				  size_t count);
 
+// What a mistyped word may have meant. Start with a zeroed one, and consider each known name.
+struct pm_suggestion {
+	const char *name; // NULL if none is near
+	size_t distance;
+};
+
+void pm_consider(struct pm_suggestion *suggestion, struct pm_str typed, const char *name);
+
 bool pm_asks_for_help(const char *argument);
 
 // Among those that apply to one of `kinds`. NULL if there is none.
