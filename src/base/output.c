@@ -11,6 +11,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// The names of temporary files, for a signal handler. A command has at most an output and a report.
+static struct slot {
+	_Atomic(const char *) owner;
+	char name[PATH_MAX];
+} slots[2];
+static const char claimed[] = ""; // the owner while the name is being copied
+
+void pm_remove_temporaries(void)
+{
+	for (size_t i = 0; i < PM_COUNT(slots); i++) {
+		const char *owner = slots[i].owner;
+		if (owner && owner != claimed)
+			unlink(slots[i].name);
+	}
+}
+
 static int directory_length(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -61,7 +77,25 @@ static struct pm_error *choose_temporary(struct pm_output *output)
 	char name[sizeof(PM_TEMPORARY_MARK) + 16];
 	snprintf(name, sizeof(name), PM_TEMPORARY_MARK "%016llx", random);
 	output->temporary = beside(output->target, name);
-	return output->temporary ? NULL : &pm_no_memory;
+	if (!output->temporary)
+		return &pm_no_memory;
+	for (struct slot *slot = slots; slot < slots + PM_COUNT(slots); slot++) {
+		if (atomic_compare_exchange_strong(&slot->owner, &(const char *){NULL}, claimed)) {
+			snprintf(slot->name, sizeof(slot->name), "%s", output->temporary);
+			slot->owner = output->temporary;
+			break;
+		}
+	}
+	return NULL;
+}
+
+static void forget_temporary(struct pm_output *output)
+{
+	for (size_t i = 0; i < PM_COUNT(slots); i++)
+		atomic_compare_exchange_strong(&slots[i].owner, &(const char *){output->temporary},
+					       NULL);
+	free(output->temporary);
+	output->temporary = NULL;
 }
 
 static struct pm_error *open_replacement(struct pm_output *output, const struct stat *old)
@@ -171,8 +205,7 @@ static struct pm_error *commit(struct pm_output *output)
 	// A network file system may report a full disk only now.
 	if (close(fd) != 0 || (output->target && rename(output->temporary, output->target) != 0))
 		return pm_fail_errno();
-	free(output->temporary);
-	output->temporary = NULL;
+	forget_temporary(output);
 	return is_durable ? sync_directory(output) : NULL;
 }
 
@@ -182,7 +215,7 @@ void pm_output_discard(struct pm_output *output)
 		close(output->fd);
 	if (output->temporary)
 		unlink(output->temporary);
-	free(output->temporary);
+	forget_temporary(output);
 	free(output->target);
 	*output = (struct pm_output){.fd = -1};
 }

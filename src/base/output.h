@@ -40,6 +40,10 @@ struct pm_error *pm_output_close(struct pm_output *output, struct pm_error *erro
 
 void pm_output_discard(struct pm_output *output);
 
+// For the handler of a signal that ends the process. A new file has a name only for a moment, or on
+// a file system such as NFS.
+void pm_remove_temporaries(void);
+
 typedef struct pm_error *pm_part_writer(void *context, size_t part, struct pm_buf *buf);
 
 // Output that threads make in parts and that is written in order. Each thread fills one buffer

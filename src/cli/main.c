@@ -85,13 +85,30 @@ static void do_nothing(int signal)
 	(void)signal;
 }
 
+static void tidy_and_end(int number)
+{
+	pm_remove_temporaries(); // NOLINT(*-signal-handler,cert-sig30-c): it only calls unlink()
+	raise(number);
+}
+
+static void handle_signals(void)
+{
+	// A file size limit is then an error like a full disk. Unlike SIG_IGN, this is not
+	// inherited.
+	signal(SIGXFSZ, do_nothing);
+	static const int endings[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+	struct sigaction old, tidy = {.sa_handler = tidy_and_end, .sa_flags = SA_RESETHAND};
+	for (size_t i = 0; i < PM_COUNT(endings); i++) {
+		if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+			sigaction(endings[i], &tidy, NULL);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 1)
 		return 1;
-	// A file size limit is then an error like a full disk. Unlike SIG_IGN, this is not
-	// inherited.
-	signal(SIGXFSZ, do_nothing);
+	handle_signals();
 	struct pm_arena arena = {0};
 	pm_arguments arguments = {0};
 	int status = pm_conclude(pm_expand_arguments(argv + 1, &arena, &arguments));
