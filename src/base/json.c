@@ -1,7 +1,9 @@
 #include "base/json.h"
 
+#include "base/arena.h"
 #include "base/text_parts.h"
 
+#include <setjmp.h>
 #include <stdio.h>
 #include <yajl/yajl_parse.h>
 
@@ -12,7 +14,30 @@ struct parser {
 	size_t depth;
 	size_t end; // of the last event
 	struct pm_error *error;
+	struct pm_arena arena;
+	jmp_buf no_memory;
 };
+
+// yajl does not check its allocations. They are few, and grow by doubling.
+static void *reallocate(void *context, void *old, size_t size)
+{
+	struct parser *parser = context;
+	size_t *block = pm_arena_alloc(&parser->arena, sizeof(*block) + size);
+	if (!block)
+		longjmp(parser->no_memory, 1);
+	*block++ = size;
+	return old ? memcpy(block, old, PM_MIN(size, ((size_t *)old)[-1])) : block;
+}
+
+static void *allocate(void *context, size_t size)
+{
+	return reallocate(context, NULL, size);
+}
+
+static void keep(void *context, void *block)
+{
+	(void)context, (void)block;
+}
 
 static int emit(void *context, enum pm_json_type type, const void *text, size_t len)
 {
@@ -80,19 +105,18 @@ static const yajl_callbacks callbacks = {
 
 static struct pm_error *fail_syntax(yajl_handle handle)
 {
-	unsigned char *text = yajl_get_error(handle, 0, NULL, 0);
-	if (!text)
-		return &pm_no_memory;
-	struct pm_str reason = pm_str((const char *)text);
+	struct pm_str reason = pm_str((const char *)yajl_get_error(handle, 0, NULL, 0));
 	pm_str_split(&reason, ':'); // "lexical error" or "parse error"
 	reason = pm_str_trim(reason);
-	struct pm_error *error = pm_fail(PM_MALFORMED, "not JSON: %.*s", PM_STR_ARG(reason));
-	yajl_free_error(handle, text);
-	return error;
+	return pm_fail(PM_MALFORMED, "not JSON: %.*s", PM_STR_ARG(reason));
 }
 
 static struct pm_error *parse(struct parser *parser, struct pm_str text, size_t *ret_end)
 {
+	if (setjmp(parser->no_memory))
+		return &pm_no_memory;
+	yajl_alloc_funcs memory = {allocate, reallocate, keep, parser};
+	parser->handle = yajl_alloc(&callbacks, &memory, parser);
 	yajl_config(parser->handle, yajl_allow_multiple_values, 1);
 	yajl_status status = yajl_parse(parser->handle, (const unsigned char *)text.at, text.len);
 	*ret_end = yajl_get_bytes_consumed(parser->handle);
@@ -112,14 +136,11 @@ struct pm_error *pm_parse_json(const struct pm_source *source, uint64_t offset, 
 			       pm_json_handler *handler, void *context)
 {
 	struct parser parser = {.handler = handler, .context = context};
-	parser.handle = yajl_alloc(&callbacks, NULL, &parser);
-	if (!parser.handle)
-		return &pm_no_memory;
-	size_t end;
+	size_t end = 0;
 	struct pm_error *error = parse(&parser, text, &end);
-	yajl_free(parser.handle);
-	if (!error)
-		return NULL;
+	pm_arena_free(&parser.arena);
+	if (!error || error == &pm_no_memory)
+		return error;
 	char place[32];
 	snprintf(place, sizeof(place), "line %zu",
 		 pm_line_number_at(source, offset + end - (end > 0)));
