@@ -57,18 +57,29 @@ def recording(places: Places, name: str, *arguments: str | Path) -> Path:
     return kept(places, name, record)
 
 
-def sample_counts(profile: Path, functions: int | None = None) -> list[int]:
-    """Of the hottest functions."""
-    shown = json.loads(output_of(PROFMILL, "show", "--json", profile))
-    (total,) = shown["totals"].values()
-    shares = [share for one in shown["functions"] for share in one["percent"].values()]
-    return [round(share * total / PERIOD / 100) for share in shares][:functions]
+def hot_instructions(profile: Path) -> list[dict[int, float]]:
+    """For each function, the percentages that are not 0, by address."""
+    shown = json.loads(output_of(PROFMILL, "show", "--json", "--all-functions", profile))
+    return [
+        {address: share for hits, address, _ in one["code"] for share in hits.values() if share}
+        for one in shown["functions"]
+    ]
 
 
 def annotate(places: Places) -> Race:
     def agree(ours: Path, theirs: Path) -> bool:
-        found = re.findall(rb"Disassembly of .* \((\d+) samples", theirs.read_bytes())
-        return len(found) >= 30 and sample_counts(ours) == sorted(map(int, found), reverse=True)
+        listings = theirs.read_text().split("Source code & Disassembly of")[1:]
+        rows = re.findall(r"^ +([\d.]+) : +([\da-f]+):", "".join(listings), re.M)
+        listed = {(int(address, 16), float(share)) for share, address in rows if float(share)}
+        functions = hot_instructions(ours)
+        found = sorted(row for function in functions for row in function.items())
+        return (
+            len(functions) == len(listings) >= 30
+            and len(found) == len(listed)
+            and all(
+                a[0] == b[0] and abs(a[1] - b[1]) < 0.006 for a, b in zip(found, sorted(listed))
+            )
+        )
 
     code = compiled(places, "busy.ll", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
     data = recording(
@@ -112,9 +123,16 @@ def fdata(places: Places) -> Race:
     return Race([*ours, "-o", places.ours], [*theirs, "-o", places.theirs], [data], agree)
 
 
-def line_counts(path: Path) -> list[int]:
-    """Those that are not 0. create_llvm_prof has other totals, and garbles inlined functions' names."""
-    return sorted(map(int, re.findall(rb"^ [\d.]+: ([1-9]\d*)$", path.read_bytes(), re.M)))
+def line_counts(path: Path) -> dict[bytes, set[bytes]]:
+    """Each function's own lines that ran. create_llvm_prof garbles inlined functions' names."""
+    functions = re.findall(rb"^(\S+):\d+:\d+\n((?: .*\n)*)", path.read_bytes(), re.M)
+    return {name: set(re.findall(rb"^ [\d.]+: [1-9]\d*$", body, re.M)) for name, body in functions}
+
+
+def same_lines(ours: Path, theirs: Path) -> bool:
+    """create_llvm_prof leaves out the functions with few samples."""
+    mine, listed = line_counts(ours), line_counts(theirs)
+    return any(listed.values()) and all(mine.get(name, set()) == listed[name] for name in listed)
 
 
 def sample(places: Places) -> Race:
@@ -124,7 +142,7 @@ def sample(places: Places) -> Race:
         [*ours, "--text", "-o", places.ours],
         ["create_llvm_prof", "--use_lbr=false", "--format=text", *options],
         [data],
-        lambda ours, theirs: line_counts(ours) == line_counts(theirs),
+        same_lines,
     )
 
 
