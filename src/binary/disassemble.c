@@ -19,7 +19,7 @@
 // GNU objdump sorts a file's symbols again for each section. Each file is a descriptor.
 enum { LISTINGS_PER_FILE = 128, FILES_PER_RUN = 32 };
 // Less code than this is not worth a second process.
-enum { BYTES_PER_RUN = 48 << 10 };
+enum { BYTES_PER_RUN = 16 << 10 };
 
 struct pm_objdump_run {
 	struct pm_listing *listings;

@@ -1,10 +1,13 @@
 #include "perf/bins.h"
 
+#include "base/arena.h"
+
 struct pm_error *pm_bins_grow(struct pm_bins *bins)
 {
 	struct pm_bins grown = {.len = bins->len ? (bins->len < 16384 ? 4 : 2) * bins->len : 256,
 				.used = bins->used};
-	grown.at = calloc(grown.len, sizeof(*grown.at));
+	// calloc()'s pages would fault twice, since a slot is read before it is written.
+	grown.at = pm_alloc_lines(grown.len, sizeof(*grown.at));
 	if (!grown.at)
 		return &pm_no_memory;
 	PM_EACH_BIN(entry, bins)

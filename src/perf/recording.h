@@ -16,7 +16,7 @@ struct pm_recorded_file {
 	bool is_checked, is_replaced;
 };
 
-enum { PM_VIEW_CACHE = 256, PM_SAMPLE_BATCH = 32 };
+enum { PM_VIEW_CACHE = 256 };
 
 // What a thread keeps.
 struct pm_perf_lane {
@@ -28,7 +28,8 @@ struct pm_perf_lane {
 	struct pm_waiting_sample {
 		struct pm_bin_key key;
 		uint64_t period;
-	} waiting[PM_SAMPLE_BATCH]; // for their bins to reach the cache
+		size_t home;
+	} waiting[PM_BINS_ROOM]; // for their bins to reach the cache
 	size_t waiting_count;
 	struct pm_space_view views[PM_VIEW_CACHE];
 };

@@ -48,12 +48,13 @@ static inline void place(struct pm_perf_lane *lane, struct sample *sample, unsig
 
 static struct pm_error *add_waiting(struct pm_perf_lane *lane)
 {
-	size_t count = lane->waiting_count;
+	struct pm_bins bins = lane->samples; // stays in registers
+	const struct pm_waiting_sample *sample = lane->waiting, *end = sample + lane->waiting_count;
+	for (; sample < end; sample++)
+		pm_bins_add_from(&bins, sample->home, &sample->key, 1, sample->period);
+	lane->samples.used = bins.used;
 	lane->waiting_count = 0;
-	for (size_t i = 0; i < count; i++)
-		PM_TRY(pm_bins_add(&lane->samples, lane->waiting[i].key, 1,
-				   lane->waiting[i].period));
-	return NULL;
+	return pm_bins_make_room(&lane->samples);
 }
 
 static inline struct pm_error *count(struct pm_perf_lane *lane, const struct sample *sample,
@@ -64,9 +65,11 @@ static inline struct pm_error *count(struct pm_perf_lane *lane, const struct sam
 		return NULL;
 	struct pm_bin_key key = {
 		{sample->offset, (uintptr_t)sample->object, (uintptr_t)event->counted}};
-	pm_bins_prefetch(&lane->samples, key);
-	lane->waiting[lane->waiting_count++] = (struct pm_waiting_sample){key, period};
-	return lane->waiting_count == PM_SAMPLE_BATCH ? add_waiting(lane) : NULL;
+	size_t home = pm_bins_home(&lane->samples, key);
+	__builtin_prefetch(&lane->samples.at[home]);
+	__builtin_prefetch(&lane->samples.at[home].amount);
+	lane->waiting[lane->waiting_count++] = (struct pm_waiting_sample){key, period, home};
+	return lane->waiting_count == PM_BINS_ROOM ? add_waiting(lane) : NULL;
 }
 
 // The counters that a sample has read.
@@ -229,6 +232,7 @@ struct pm_error *pm_count_records(const struct pm_recording *recording, struct p
 		for (size_t i = 0; i < PM_VIEW_CACHE; i++)
 			lane->views[i].pid = UINT64_MAX;
 	}
+	PM_TRY(pm_bins_make_room(&lane->samples));
 	bool has_times = pm_events_have_times(&recording->events);
 	struct pm_cursor rest = *records;
 	for (struct pm_perf_record record; pm_next_record(&rest, &record);) {
@@ -264,6 +268,6 @@ void pm_clear_lane(struct pm_perf_lane *lane)
 	free(lane->samples.at);
 	free(lane->branches.at);
 	lane->samples = lane->branches = (struct pm_bins){0};
-	lane->strays = 0;
+	lane->strays = lane->waiting_count = 0;
 	lane->recording = NULL;
 }
