@@ -89,13 +89,13 @@ static struct pm_error *consider(const struct annotator *annotator, struct finds
 	add_periods(finds->periods, hot.hits, hot.hit_count);
 	double heat = take_heat(annotator->profile, finds->periods, &(struct pm_str){0});
 	bool is_hot = heat > job->min_percent;
-	if (!is_hot && (!heat || (!job->asked_for && !job->others)))
+	if (!is_hot && (!heat || (!job->asked_for.len && !job->others)))
 		return NULL;
 	finds->name.len = 0;
 	pm_put_symbol(&finds->name, hot.function->symbol, true);
 	PM_TRY(pm_buf_check(&finds->name));
 	PM_TRY(pm_arena_copy(&finds->names, pm_buf_str(&finds->name), &hot.name));
-	bool is_asked_for = job->asked_for && strstr(hot.name.at, job->asked_for);
+	bool is_asked_for = pm_is_asked_for(job, hot.name);
 	if (!is_hot && !is_asked_for && !(job->others && pm_lnt_sum_has(job->others, hot.name)))
 		return NULL;
 	if (!pm_filter_keeps(job->filter, hot.name.at)) {
@@ -161,7 +161,7 @@ static struct pm_error *search_binary(void *context, size_t item)
 
 	add_periods(finds->periods, binary->hits.at, binary->hits.len);
 	double heat = take_heat(annotator->profile, finds->periods, &(struct pm_str){0});
-	if (heat <= job->min_percent && !job->asked_for && !job->others && !binary->absence)
+	if (heat <= job->min_percent && !job->asked_for.len && !job->others && !binary->absence)
 		return NULL;
 	PM_TRY(pm_binary_read_symbols(binary, job->places));
 	PM_TRY(sort_hits(binary));

@@ -22,12 +22,18 @@ struct pm_annotation {
 	double min_percent;
 
 	// However cold they are, functions are kept if their name holds this text, or is in this
-	// sum. Either may be NULL.
-	const char *asked_for;
+	// sum. The text may be empty, and the sum NULL.
+	struct pm_str asked_for;
 	const struct pm_lnt_sum *others;
 
 	size_t filtered; // a result: how many hot functions the filter took out
 };
+
+static inline bool pm_is_asked_for(const struct pm_annotation *job, struct pm_str name)
+{
+	return job->asked_for.len &&
+	       memmem(name.at, name.len, job->asked_for.at, job->asked_for.len);
+}
 
 // Into an empty profile, which must be freed even after an error.
 struct pm_error *pm_annotate(struct pm_annotation *job, const struct pm_perf_counts *counts,

@@ -45,11 +45,10 @@ static void cut(struct pm_lnt_profile *profile, struct pm_annotation *job)
 {
 	size_t kept = 0;
 	PM_EACH(function, &profile->functions) {
-		const char *name = function->name.at;
 		if (pm_lnt_heat(function) <= job->min_percent &&
-		    !(job->asked_for && strstr(name, job->asked_for)))
+		    !pm_is_asked_for(job, function->name))
 			continue;
-		if (pm_filter_keeps(job->filter, name))
+		if (pm_filter_keeps(job->filter, function->name.at))
 			profile->functions.at[kept++] = *function;
 		else
 			job->filtered++;
@@ -84,10 +83,13 @@ struct pm_error *pm_gatherer_finish(struct pm_gatherer *gatherer, struct pm_lnt_
 	static const struct pm_filter keep_all;
 	const struct pm_min_percent *least = &gatherer->options->min_percent;
 	struct pm_annotation job = {
-		gatherer->pool,	   gatherer->ledger,
-		&gatherer->places, request.filter ?: &keep_all,
-		request.depth,	   least->is_given ? least->value : PM_LNT_MIN_PERCENT,
-		request.asked_for};
+		gatherer->pool,
+		gatherer->ledger,
+		&gatherer->places,
+		request.filter ?: &keep_all,
+		request.depth,
+		least->is_given ? least->value : PM_LNT_MIN_PERCENT,
+		pm_lnt_bare_name(pm_str(request.asked_for ?: ""), &(struct pm_str){0})};
 	PM_TRY(gatherer->sum.inputs ? finish_sum(gatherer, &job, ret)
 				    : pm_annotate(&job, &gatherer->counts, ret));
 	PM_TRY(pm_filter_notify(job.filter, gatherer->ledger, job.filtered,

@@ -42,7 +42,7 @@ struct pm_error *pm_gather(struct pm_gatherer *gatherer, struct pm_input *input,
 struct pm_lnt_request {
 	enum pm_lnt_depth depth;
 	const struct pm_filter *filter; // or NULL
-	const char *asked_for;		// as in pm_annotation
+	const char *asked_for;		// as in pm_annotation, or NULL
 };
 
 // Once, into an empty profile, which is then in order. It must be freed even after an error.

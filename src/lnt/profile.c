@@ -120,6 +120,28 @@ static struct pm_error *tell_apart(struct pm_arena *arena, struct pm_lnt_functio
 	return NULL;
 }
 
+// From the last blank on; empty if there is none.
+static struct pm_str last_word(struct pm_str name)
+{
+	const char *blank = name.len ? memrchr(name.at, ' ', name.len) : NULL;
+	return pm_str_from(name, blank ? (size_t)(blank - name.at) : name.len);
+}
+
+struct pm_str pm_lnt_bare_name(struct pm_str name, struct pm_str *ret_origin)
+{
+	uint64_t number;
+	struct pm_str word = last_word(name);
+	if (pm_str_starts(word, " #") && pm_parse_decimal(pm_str_from(word, 2), &number)) {
+		name.len -= word.len;
+		word = last_word(name);
+	}
+	if (pm_str_starts(word, " [") && word.at[word.len - 1] == ']') {
+		name.len -= word.len;
+		*ret_origin = (struct pm_str){word.at + 2, word.len - 3};
+	}
+	return name;
+}
+
 struct pm_error *pm_lnt_put_in_order(struct pm_lnt_profile *profile)
 {
 	sort_events(profile);

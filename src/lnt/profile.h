@@ -67,6 +67,10 @@ struct pm_error *pm_lnt_make_room(struct pm_lnt_profile *profile, struct pm_lnt_
 // functions that share one get their origin or a number after it.
 struct pm_error *pm_lnt_put_in_order(struct pm_lnt_profile *profile);
 
+// A name without what pm_lnt_put_in_order() may have put after it. If that is an origin, it goes
+// to *ret_origin.
+struct pm_str pm_lnt_bare_name(struct pm_str name, struct pm_str *ret_origin);
+
 // The function's largest percentage of any event.
 double pm_lnt_heat(const struct pm_lnt_function *function);
 

@@ -71,12 +71,17 @@ static struct pm_error *offer(struct pm_lnt_sum *sum, struct pm_str *kept, struc
 	return pm_arena_copy(&sum->result.arena, text, kept);
 }
 
+static bool has_code(const struct pm_lnt_function *function)
+{
+	return function->row_count && !pm_str_equal(function->rows->text, pm_str(PM_LNT_NO_CODE));
+}
+
 static struct pm_error *find_function(struct pm_lnt_sum *sum, const struct pm_lnt_function *added,
 				      struct pm_summed_function **ret)
 {
 	struct pm_arena *arena = &sum->result.arena;
 	struct pm_digest digest = pm_digest_of(added->name.at, added->name.len);
-	if (added->row_count && !pm_str_equal(added->rows->text, pm_str(PM_LNT_NO_CODE))) {
+	if (has_code(added)) {
 		for (size_t i = 0; i < added->row_count; i++)
 			digest.low = pm_mix(digest.low + added->rows[i].address);
 	}
@@ -123,8 +128,12 @@ static struct pm_error *add_function(struct pm_lnt_sum *sum, const struct pm_lnt
 				     const struct scale *scales)
 {
 	struct pm_summed_function *function;
-	PM_TRY(find_function(sum, added, &function));
-	PM_TRY(offer(sum, &function->origin, added->origin));
+	// Whether a name has a suffix depends on what else was hot. The addresses tell as much.
+	struct pm_lnt_function bare = *added;
+	if (has_code(added))
+		bare.name = pm_lnt_bare_name(added->name, &bare.origin);
+	PM_TRY(find_function(sum, &bare, &function));
+	PM_TRY(offer(sum, &function->origin, bare.origin));
 	for (size_t i = 0; i < added->share_count; i++) {
 		const struct scale *scale = &scales[added->shares[i].event];
 		PM_TRY(add_amount(sum, &function->amounts, scale->event,

@@ -191,6 +191,23 @@ def test_another_build_stays_apart(work):
     assert shares("out") == {"main": 75, "main #2": 25}
 
 
+def test_functions_of_one_name_join_their_own_kind(work):
+    for name, periods in [("both", (30, 10)), ("one", (60,))]:
+        recording = Recording()
+        bias = recording.load(work)
+        for (address, _), period in zip(work.symbols["helper"], periods):
+            recording.sample(bias + address, period)
+        profmill("merge", recording.save(name), "-o", f"{name}.lntprof")
+    for inputs in itertools.product(("both", "both.lntprof"), ("one", "one.lntprof")):
+        profmill("merge", *inputs, "-o", "out")
+        assert shares("out") == {"helper [work.c]": 90, "helper [other.c]": 10}
+    assert profmill("merge", "out").bytes == Path("out").read_bytes()
+    for path in ("both", "both.lntprof"):
+        shown = profmill("show", path, "--function=helper [other.c]").out
+        assert shown.count("Instruction") == 1
+        assert f"100.00%  {work.symbols['helper'][1][0]:x}:" in shown
+
+
 def test_show(work):
     record(work, "a", "cycles", main=250, other=749, fib=1)
     profmill("merge", "a", "-o", "a.lntprof")
