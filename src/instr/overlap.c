@@ -16,6 +16,7 @@ struct figures {
 
 // What the counts of each profile are shares of.
 struct wholes {
+	pm_wide_sum exact[PM_SIDES][PM_MEASURES];
 	double of[PM_SIDES][PM_MEASURES];
 };
 
@@ -26,6 +27,14 @@ struct overlap {
 	// They are added up in order at the end, so rounding does not depend on the threads.
 	PM_VEC(struct figures) parts;
 };
+
+static void set_wholes(struct wholes *wholes, int side, const pm_wide_sum sums[PM_MEASURES])
+{
+	for (int measure = 0; measure < PM_MEASURES; measure++) {
+		wholes->exact[side][measure] = sums[measure];
+		wholes->of[side][measure] = (double)sums[measure];
+	}
+}
 
 static void put_count_line(struct pm_buf *buf, const char *units, const char *how, uint64_t count)
 {
@@ -52,13 +61,13 @@ static void put_share_line(struct pm_buf *buf, const char *before, int measure, 
 	pm_put_char(buf, '\n');
 }
 
-static void put_sum_line(struct pm_buf *buf, int measure, const char *after, double sum)
+static void put_sum_line(struct pm_buf *buf, int measure, const char *after, pm_wide_sum sum)
 {
 	put_label(buf, "  ", measure, after);
-	if (sum < 0x1p64)
+	if (sum <= UINT64_MAX)
 		pm_put_decimal(buf, (uint64_t)sum);
 	else
-		pm_printf(buf, "%.0f", sum);
+		pm_printf(buf, "%.0f", (double)sum);
 	pm_put_char(buf, '\n');
 }
 
@@ -71,7 +80,8 @@ static void put_figures(struct pm_buf *buf, const char *units, const struct figu
 	if (figures->only_in_test.count)
 		put_count_line(buf, units, " only in test_profile: ", figures->only_in_test.count);
 	for (int measure = 0; measure < PM_MEASURES; measure++) {
-		double base = wholes->of[PM_BASE][measure], test = wholes->of[PM_TEST][measure];
+		pm_wide_sum base = wholes->exact[PM_BASE][measure];
+		pm_wide_sum test = wholes->exact[PM_TEST][measure];
 		if (base + test == 0)
 			continue;
 		put_share_line(buf, "  ", measure, " profile overlap: ", &figures->common);
@@ -122,20 +132,23 @@ static void add_common(const struct pm_side_function *function, const struct who
 static void add_whole_function(const struct overlap *overlap,
 			       const struct pm_side_function *function, struct portion *portion)
 {
-	double sums[PM_MEASURES] = {0};
+	pm_wide_sum sums[PM_MEASURES] = {0};
 	pm_side_sum(function, sums);
 	portion->count++;
 	for (int measure = 0; measure < PM_MEASURES; measure++)
 		portion->shares[measure] +=
-			pm_share(sums[measure], overlap->wholes.of[PM_TEST][measure]);
+			pm_share((double)sums[measure], overlap->wholes.of[PM_TEST][measure]);
 }
 
 static void put_function(struct pm_buf *buf, const struct pm_side_function *function)
 {
-	struct wholes wholes = {0};
+	struct wholes wholes;
 	struct figures figures = {.common.count = function->shape.counters};
-	pm_side_sum(function->partner, wholes.of[PM_BASE]);
-	pm_side_sum(function, wholes.of[PM_TEST]);
+	for (int side = 0; side < PM_SIDES; side++) {
+		pm_wide_sum sums[PM_MEASURES] = {0};
+		pm_side_sum(side == PM_BASE ? function->partner : function, sums);
+		set_wholes(&wholes, side, sums);
+	}
 	add_common(function, &wholes, &figures.common);
 	pm_put(buf, "Function level:\n  Function: ");
 	pm_put_bytes(buf, function->name, function->name_len);
@@ -237,7 +250,7 @@ static struct pm_error *put_all(struct overlap *overlap, struct pm_output *outpu
 	const struct pm_overlap_job *job = overlap->job;
 	const struct pm_side *test = &overlap->sides[PM_TEST];
 	for (int side = 0; side < PM_SIDES; side++) {
-		memcpy(overlap->wholes.of[side], overlap->sides[side].sums, sizeof(test->sums));
+		set_wholes(&overlap->wholes, side, overlap->sides[side].sums);
 		if (overlap->wholes.of[side][PM_EDGES] == 0) {
 			pm_printf(buf, "Sum of edge counts for profile %s is 0.\n",
 				  job->files[side].path);

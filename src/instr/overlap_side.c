@@ -9,19 +9,19 @@ struct reading {
 	struct pm_instr_single single;
 };
 
-void pm_side_sum(const struct pm_side_function *function, double sums[PM_MEASURES])
+void pm_side_sum(const struct pm_side_function *function, pm_wide_sum sums[PM_MEASURES])
 {
 	const struct pm_side_data *data = function->data;
 	if (!data)
 		return;
-	double edges = 0;
+	pm_wide_sum edges = 0;
 	for (size_t i = 0; i < function->shape.counters; i++)
-		edges += (double)data->counts[i];
+		edges += data->counts[i];
 	sums[PM_EDGES] += edges;
 	for (const struct pm_value *value = data->values; value < data->values + data->value_count;
 	     value++)
 		sums[PM_FIRST_VALUES + pm_kind_of_site(function->shape.sites, value->site)] +=
-			(double)value->count;
+			value->count;
 }
 
 static int compare_values(const void *left, const void *right)

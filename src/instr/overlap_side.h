@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/sort.h"
 #include "instr/record.h"
-#include "profile/opened.h"
+#include "profile/overlap.h"
 
 // What is measured apart: the counters, and each kind of value.
 enum { PM_EDGES, PM_FIRST_VALUES, PM_MEASURES = PM_FIRST_VALUES + PM_VALUE_KINDS };
@@ -32,7 +32,7 @@ struct pm_side_part {
 	struct pm_side_function *functions; // in stored order
 	uint64_t *md5s;
 	size_t count;
-	double sums[PM_MEASURES];
+	pm_wide_sum sums[PM_MEASURES];
 };
 
 // Start with a zeroed one and set the first three.
@@ -41,7 +41,7 @@ struct pm_side {
 	bool context_sensitive, keeps_names;
 
 	PM_VEC(struct pm_side_part) parts;
-	double sums[PM_MEASURES];
+	pm_wide_sum sums[PM_MEASURES];
 	PM_VEC(struct pm_keyed) sorted; // the functions by MD5, which is the key, and hash
 
 	struct pm_side_worker {
@@ -58,7 +58,7 @@ struct pm_error *pm_side_sort(struct pm_side *side);
 void pm_side_free(struct pm_side *side);
 
 // Adds the function's counts to `sums`.
-void pm_side_sum(const struct pm_side_function *function, double sums[PM_MEASURES]);
+void pm_side_sum(const struct pm_side_function *function, pm_wide_sum sums[PM_MEASURES]);
 
 static inline int pm_value_order(const struct pm_value *a, const struct pm_value *b)
 {

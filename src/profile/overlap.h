@@ -5,6 +5,9 @@
 
 enum { PM_BASE, PM_TEST, PM_SIDES };
 
+// Counts are summed in 128 bits, so that saturated ones give true shares.
+typedef unsigned __int128 pm_wide_sum;
+
 struct pm_overlap_job {
 	struct pm_pool *pool;
 	struct pm_ledger *ledger;      // for notices

@@ -9,7 +9,7 @@
 
 // Of some bodies, with all that is inlined into them.
 struct heat {
-	pm_samples sum;
+	pm_wide_sum sum;
 	uint64_t max, hot_lines;
 };
 

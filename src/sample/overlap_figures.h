@@ -1,11 +1,8 @@
-// What overlap.c measures and overlap_text.c prints. Samples are summed in 128 bits, so that
-// saturated counts give true shares.
+// What overlap.c measures and overlap_text.c prints.
 #pragma once
 
 #include "profile/overlap.h"
 #include "sample/profile.h"
-
-typedef unsigned __int128 pm_samples;
 
 // Of functions, or of lines.
 struct pm_venn {
@@ -14,9 +11,9 @@ struct pm_venn {
 
 // Of a function, or of the program.
 struct pm_likeness {
-	pm_samples all[PM_SIDES];
-	pm_samples unique[PM_SIDES]; // at places that the other side lacks
-	pm_samples common;	     // the smaller count of each line
+	pm_wide_sum all[PM_SIDES];
+	pm_wide_sum unique[PM_SIDES]; // at places that the other side lacks
+	pm_wide_sum common;	      // the smaller count of each line
 	double similarity;
 	struct pm_venn functions, hot_functions, hot_lines;
 };

@@ -7,14 +7,14 @@ enum { PART_ROWS = 1024 };
 
 static const char *const side_names[PM_SIDES] = {"base", "test"};
 
-static void put_samples(struct pm_buf *buf, pm_samples samples)
+static void put_samples(struct pm_buf *buf, pm_wide_sum samples)
 {
 	pm_put_decimal(buf, (uint64_t)PM_MIN(samples, UINT64_MAX));
 }
 
 static double common_share(const struct pm_likeness *likeness)
 {
-	pm_samples either = likeness->all[PM_BASE] + likeness->all[PM_TEST] - likeness->common;
+	pm_wide_sum either = likeness->all[PM_BASE] + likeness->all[PM_TEST] - likeness->common;
 	return pm_share((double)likeness->common, (double)either);
 }
 
