@@ -131,6 +131,40 @@ def test_templates_and_virtual_calls():
     assert re.search(r"PolygonILi3EE4areaEv:\d+ \w+PolygonILi6EE4areaEv:", as_text("ours.prof"))
 
 
+def walk_at_random(program, name):
+    """The steps of some runs of an AArch64 program, which cannot run here."""
+    chance, steps, returns = random.Random(1), [program[name]], []
+    while len(steps) < 20_000:
+        mnemonic = program.code[steps[-1]].split()[0]
+        target = re.search(r"0x(\w+) <", program.code[steps[-1]])
+        after = steps[-1] + 4
+        if mnemonic in ("ret", "br", "brk"):
+            steps += [returns.pop()] if returns else [None, program[name]]
+        elif mnemonic == "blr":
+            steps += [None, after]
+        elif mnemonic == "bl":
+            returns.append(after)
+            steps.append(int(target[1], 16))
+        elif mnemonic == "b" or re.match(r"b\.|[ct]bn?z", mnemonic) and chance.random() < 0.5:
+            steps.append(int(target[1], 16))
+        else:
+            steps.append(after)
+    return steps
+
+
+def test_branch_stacks_of_aarch64(monkeypatch):
+    monkeypatch.setenv("CMAKE_OBJDUMP", str(llvm("llvm-objdump")))
+    options = ("--target=aarch64-linux-gnu", "-nostdlib", "-static", "-fuse-ld=lld", "-Wl,-eother")
+    program = build(*FOR_PROFILING, *options, sources=["other.c"])
+    listing = run(llvm("llvm-objdump"), "-d", "--no-show-raw-insn", program.path).out
+    program.code = {int(at, 16): text for at, text in re.findall(r"^ +(\w+):(.*)", listing, re.M)}
+    with_branches(program, steps=walk_at_random(program, "other")).save()
+    fdata = sorted(convert("fdata", program, "a.data").out.splitlines())
+    assert len(fdata) > 5 and fdata == perf2bolt(program)
+    convert("sample", program, "a.data", "-o", "ours.prof")
+    assert as_text("ours.prof") == profgen(program, "--perfdata=a.data")
+
+
 def test_layouts_of_branch_stacks(work):
     steps = trace(work)
     expected = convert("fdata", work, with_branches(work, steps=steps).save()).out
