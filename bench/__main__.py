@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 
 from . import rows
+from .interfaces import INTERFACES
 from .row import PROFMILL, ROOT, Places, Row
 from .timing import CommandFailed, files_in, read_all, run_race
 
@@ -24,6 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("folder", nargs="?", type=Path, help="your own profiles, in place of the workloads")
     add("--only", default="", metavar="REGEX", help="run only the rows so named")
+    add("--through", choices=INTERFACES, default="command", help="how profmill is reached")
     add("--turns", type=int, default=3, help="that each side gets (default: 3)")
     add("--seed", type=int, default=1, help="of the workloads (default: 1)")
     add("--scale", type=float, default=1.0, help="their size (default: 1)")
@@ -66,10 +68,13 @@ def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
 
 
-def measure(row: Row, workloads: Path, turns: int) -> tuple[list[str], bool]:
+def measure(row: Row, workloads: Path, turns: int, through: str) -> tuple[list[str], bool]:
+    """The row's cells, or none if it cannot be run that way, and whether the results agree."""
     with tempfile.TemporaryDirectory(dir=ROOT / "build", prefix="bench-") as scratch:
         places = Places(workloads, Path(scratch))
-        race = row.prepare(places)
+        race = INTERFACES[through](row.prepare(places), places)
+        if not race:
+            return [], True
         ours, theirs = run_race(race, places, turns)
         agree = race.agree(places.ours, places.theirs)
         files = files_in(race.inputs)
@@ -108,11 +113,12 @@ def main() -> int:
     all_agree = True
     for row in chosen:
         try:
-            cells, agree = measure(row, workloads, arguments.turns)
+            cells, agree = measure(row, workloads, arguments.turns, arguments.through)
         except CommandFailed as failure:
             sys.exit(f"bench: {row.name}: {failure}")
         all_agree &= agree
-        print("| " + " | ".join(cells) + " |", flush=True)
+        if cells:
+            print("| " + " | ".join(cells) + " |", flush=True)
     return 0 if all_agree else 1
 
 

@@ -58,6 +58,12 @@ class Row:
     goal: float | None = None
 
 
+def on(workload: str, what: str, race: Callable[[Places, Path], Race], *targets: float) -> Row:
+    """A row for a race on a workload's folder of inputs. `targets` are its floor and goal."""
+    name = f"{workload}, {what}" if what else workload
+    return Row(name, lambda places: race(places, places.inputs(workload)), [workload], *targets)
+
+
 def output_of(*command: str | Path) -> bytes:
     return subprocess.run(command, check=True, capture_output=True).stdout
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..row import LLVM, PROFMILL, ROOT, Places, Race, Row, output_of, same_bytes
+from ..row import LLVM, PROFMILL, ROOT, Places, Race, Row, on, output_of, same_bytes
 
 KIND = "instrumentation"
 PEER = LLVM / "llvm-profdata"
@@ -96,11 +96,6 @@ def plain(places: Places, folder: Path) -> Race:
 
 def sparse(places: Places, folder: Path) -> Race:
     return merge(places, [folder], "--sparse")
-
-
-def on(workload: str, what: str, race: Callable[[Places, Path], Race], *targets: float) -> Row:
-    name = f"{workload}, {what}" if what else workload
-    return Row(name, lambda places: race(places, places.inputs(workload)), [workload], *targets)
 
 
 ROWS = [

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from ..row import PROFMILL, Places, Race, Row, output_of
+from ..row import PROFMILL, Places, Race, Row, on, output_of
 
 KIND = "statistics"
 
@@ -77,11 +77,6 @@ def per_test(places: Places, folder: Path) -> Race:
 
 def one_program(places: Places, folder: Path) -> Race:
     return total(places, min(folder.rglob("*.dir")))
-
-
-def on(workload: str, what: str, race: Callable[[Places, Path], Race], *targets: float) -> Row:
-    name = f"{workload}, {what}" if what else workload
-    return Row(name, lambda places: race(places, places.inputs(workload)), [workload], *targets)
 
 
 ROWS = [

@@ -1,0 +1,56 @@
+"""The inputs and outputs that no other row has."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from ..row import PROFMILL, Places, Race, Row, on, output_of, same_bytes
+from . import instr, sample
+
+KIND = None
+
+
+def packed(places: Places, folder: Path, tool: str) -> Race:
+    """The peer's side has to unpack the files first."""
+    inputs, unpacked = places.scratch / "packed", places.scratch / "unpacked"
+    inputs.mkdir()
+    for path in sorted(folder.iterdir())[:100]:
+        (inputs / path.name).write_bytes(output_of(tool, "-c", path))
+    script = (
+        f'mkdir -p "$2"; cd "$1"; ls | xargs -P "$(nproc)" -I @ sh -c \'{tool} -dc <@ >"$0"/@\' "$2"; '
+        f'{shlex.quote(str(instr.PEER))} merge "$2" -o "$3"'
+    )
+    theirs: list[str | Path] = ["sh", "-ec", script, "sh", inputs, unpacked, places.theirs]
+    return replace(instr.merge(places, [inputs]), theirs=theirs)
+
+
+def show_raw(places: Places, folder: Path) -> Race:
+    path = min(folder.iterdir())
+    line: list[str | Path] = ["show", "--all-functions", "--counts", "--ic-targets", path]
+    return Race([PROFMILL, *line], [instr.PEER, *line], [path], same_bytes, to_stdout=True)
+
+
+def show_summary(places: Places, folder: Path) -> Race:
+    path = instr.merged(places, folder)
+    line: list[str | Path] = ["show", "--detailed-summary", "--topn=10", path]
+    return Race([PROFMILL, *line], [instr.PEER, *line], [path], same_bytes, to_stdout=True)
+
+
+def binary_in(places: Places, folder: Path) -> Race:
+    path = places.scratch / "binary"
+    output_of(PROFMILL, "merge", "--binary", sample.first_file(folder), "-o", path)
+    return sample.merge(places, path)
+
+
+ROWS: list[Row] = [
+    on("real-cxx", "100 files in gzip", lambda places, folder: packed(places, folder, "gzip")),
+    on("real-cxx", "100 files in zstd", lambda places, folder: packed(places, folder, "zstd")),
+    on("pgo-large", "show a raw file", show_raw),
+    on("pgo-large", "show the summary", show_summary),
+    on("sample-text", "one file from binary", binary_in),
+    on(
+        "sample-text",
+        "one file to binary",
+        lambda at, folder: sample.convert(at, folder, "--binary"),
+    ),
+]
