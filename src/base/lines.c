@@ -1,5 +1,15 @@
 #include "base/lines.h"
 
+struct pm_error *pm_check_line_ends(struct pm_str text)
+{
+	if (memchr(text.at, '\n', text.len) || !pm_looks_like_text(text))
+		return NULL;
+	text = pm_str_trim_end(text);
+	if (!memchr(text.at, '\r', text.len))
+		return NULL;
+	return pm_fail(PM_UNRECOGNIZED, "its lines end in CR alone; save it with LF or CRLF");
+}
+
 struct pm_error *pm_check_encoding(struct pm_str text)
 {
 	if (text.len < 4)

@@ -13,6 +13,9 @@ struct pm_lines {
 // Refuses UTF-16 and UTF-32, by name.
 struct pm_error *pm_check_encoding(struct pm_str text);
 
+// Refuses text whose lines end in CR alone, which would pass for one long line.
+struct pm_error *pm_check_line_ends(struct pm_str text);
+
 // Whether the start of a file could be text: it has no control characters but white space.
 bool pm_looks_like_text(struct pm_str head);
 

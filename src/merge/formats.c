@@ -68,6 +68,9 @@ struct pm_error *pm_format_for(const struct pm_kind *kind, struct pm_str head,
 			       const struct pm_format **ret)
 {
 	*ret = pm_recognize(head, PM_KIND_BIT(kind->id));
+	bool may_be_lines = !*ret || *ret == kind->text_format;
+	if (may_be_lines && kind->id != PM_KIND_STATS) // to JSON, CR is white space
+		PM_TRY(pm_check_line_ends(head));
 	if (*ret)
 		return NULL;
 	const struct pm_format *other = pm_recognize(head, PM_ALL_KINDS);
