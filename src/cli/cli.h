@@ -33,7 +33,8 @@ struct pm_merge_flags {
 	pm_arguments shares;
 	const char *metric;
 
-	const struct pm_search *search; // for the input list
+	const struct pm_command_line *line; // if not NULL, its options must fit the inputs
+	const struct pm_search *search;	    // for the input list
 	// If not NULL, called once the inputs are listed.
 	struct pm_error *(*prepare)(void *context, struct pm_merge_flags *flags,
 				    struct pm_ledger *ledger);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "cli/child.h"
 #include "cli/cli.h"
+#include "cli/fit.h"
 #include "cli/instr_options.h"
 #include "collect/collector.h"
 
@@ -229,10 +230,11 @@ static int perform(const struct pm_invocation *invocation, const struct pm_optio
 		{"Options", table, &session},
 		{"As for merge", pm_merge_table, &session.flags},
 		{"Inputs and output", pm_run_table, &session.flags},
-		{"Instrumentation profiles", pm_instr_merge_table, &session.instr},
+		{"Instrumentation profiles", pm_instr_merge_table, &session.instr, PM_INSTR_ONLY},
 		{0},
 	};
 	line.groups = groups;
+	session.flags.line = &line;
 	session.flags.options.kinds = PM_COLLECTED_KINDS;
 	int status;
 	if (pm_start_command(invocation, &line, &status)) {

@@ -1,5 +1,5 @@
-// No option is accepted and then ignored. The kind of the inputs is known only once they are
-// opened, so whether the options fit it is checked then.
+// No option is accepted and then ignored. Whether one fits is known only once the inputs are
+// opened. One that does not is refused, or else, if llvm-profdata takes it, is warned of.
 #pragma once
 
 #include "cli/options.h"
@@ -10,10 +10,21 @@
 #define PM_SAMPLE_ONLY PM_KIND_BIT(PM_KIND_SAMPLE)
 #define PM_PERF_ONLY PM_KIND_BIT(PM_KIND_PERF)
 
-// Refuses an option of another kind, and warns of one that is idle.
-struct pm_error *pm_check_fit(const struct pm_command_line *line, const struct pm_kind *kind,
+// What llvm-profdata's merge takes although no merge has a use for it.
+extern const struct pm_option pm_idle_merge_table[];
+
+// Before the work: finds the kind, among `kinds`, of the ledger's inputs, notes it there, and
+// refuses the options that do not go with it.
+struct pm_error *pm_check_fit(const struct pm_command_line *line, pm_kind_set kinds,
 			      struct pm_ledger *ledger);
 
-// The same for the kind, among `kinds`, of the ledger's inputs.
-struct pm_error *pm_check_fit_of_inputs(const struct pm_command_line *line, pm_kind_set kinds,
-					struct pm_ledger *ledger);
+// Refuses the options that shape a profile's file, for a merge that writes something else.
+struct pm_error *pm_check_fit_of_export(const struct pm_command_line *line);
+
+// After the work: warns of every option that had no effect on the ledger's inputs.
+struct pm_error *pm_warn_of_idle_options(const struct pm_command_line *line,
+					 struct pm_ledger *ledger);
+
+// For an option, the first of `used`, that leaves work only for the rest of those.
+struct pm_error *pm_warn_of_all_but(const struct pm_command_line *line, const char *const *used,
+				    size_t count, struct pm_ledger *ledger);

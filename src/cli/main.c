@@ -74,8 +74,14 @@ static int dispatch(struct pm_invocation invocation)
 		return command->run(&invocation);
 	if (is_option(name, "version"))
 		return pm_conclude(pm_print_version());
-	if (is_option(name, "help") || is_option(name, "h") || strcmp(name, "help") == 0)
+	if (pm_asks_for_help(name) || strcmp(name, "help") == 0)
 		return help(invocation);
+	struct pm_suggestion nearest = {0};
+	for (size_t i = 0; i < PM_COUNT(commands); i++)
+		pm_consider(&nearest, pm_str(name), commands[i].name);
+	if (nearest.name)
+		return pm_conclude(pm_fail(PM_USAGE, "Unknown command '%s'. Did you mean '%s'?",
+					   name, nearest.name));
 	return pm_conclude(pm_fail(PM_USAGE, "Unknown command '%s'. Run %s --help for usage.", name,
 				   invocation.program));
 }

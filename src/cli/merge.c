@@ -103,6 +103,8 @@ static struct pm_error *merge(void *context, struct pm_ledger *ledger)
 			       program_invocation_short_name);
 	if (flags->dump_inputs)
 		return dump_inputs(ledger);
+	if (flags->line)
+		PM_TRY(pm_check_fit(flags->line, flags->options.kinds, ledger));
 	if (flags->prepare)
 		PM_TRY(flags->prepare(flags->prepare_context, flags, ledger));
 	struct pm_output output;
@@ -131,6 +133,8 @@ int pm_merge_and_account(const struct pm_merge_flags *flags, pm_merge_work *work
 	}
 	struct pm_ledger ledger = {0};
 	struct pm_error *error = work(context, &ledger), *report_error = NULL;
+	if (!error && flags->line)
+		error = pm_warn_of_idle_options(flags->line, &ledger);
 	if (flags->report) {
 		struct pm_buf json = {0};
 		pm_put_ledger_json(&json, &ledger, flags->output, error);
@@ -147,24 +151,47 @@ int pm_run_merge(struct pm_merge_flags *flags, const pm_arguments *operands)
 	return pm_merge_and_account(flags, merge, &(struct plain_merge){flags, operands});
 }
 
+// What --to means for the rest of the command line.
+static struct pm_error *choose_target(struct pm_merge_flags *flags,
+				      struct pm_perf_kind_options *perf,
+				      struct pm_option_group *groups)
+{
+	if (!pm_is_given(flags->line, "to"))
+		return NULL;
+	if (perf->to == PM_TO_PPROF || perf->to == PM_TO_FOLDED) {
+		flags->perform = perf->to == PM_TO_PPROF ? pm_perform_pprof : pm_perform_folded;
+		perf->to = PM_TO_LNT; // which is how recordings are added up
+		return pm_check_fit_of_export(flags->line);
+	}
+	if (pm_is_given(flags->line, "instr") || pm_is_given(flags->line, "sample"))
+		return pm_fail(PM_USAGE, "--to=lnt, fdata and sample convert perf recordings, but "
+					 "--instr and --sample say that the inputs are none");
+	flags->options.kinds = PM_PERF_ONLY;
+	for (; perf->to == PM_TO_SAMPLE && groups->options; groups++)
+		groups->kinds |= groups->kinds & PM_SAMPLE_ONLY ? PM_PERF_ONLY : 0;
+	return NULL;
+}
+
 int pm_merge_command(const struct pm_invocation *invocation)
 {
 	struct pm_merge_flags flags = {.options = PM_MERGE_DEFAULTS, .output = "-"};
 	struct pm_instr_merge_flags instr = {.options = PM_INSTR_MERGE_DEFAULTS};
 	struct pm_sample_merge_options sample = PM_SAMPLE_MERGE_DEFAULTS;
 	struct pm_perf_kind_options perf = {.sample = &sample};
-	struct pm_side_files side = {.supplement = PM_SUPPLEMENT_DEFAULTS, .instr = &instr.options};
-	const struct pm_option_group groups[] = {
+	struct pm_side_files side = {
+		.supplement = PM_SUPPLEMENT_DEFAULTS, .instr = &instr.options, .sample = &sample};
+	struct pm_option_group groups[] = {
 		{"Options", pm_merge_table, &flags},
 		{"Inputs and output", pm_run_table, &flags},
 		{"Shares", pm_share_table, &flags},
 		{"Instrumentation profiles", pm_instr_merge_table, &instr, PM_INSTR_ONLY},
 		{"Supplementing them", pm_supplement_table, &side, PM_INSTR_ONLY},
 		{"Renaming", pm_remapping_table, &side, PM_INSTR_ONLY | PM_SAMPLE_ONLY},
-		{"Sample profiles", pm_sample_merge_table, &sample, PM_SAMPLE_ONLY | PM_PERF_ONLY},
+		{"Sample profiles", pm_sample_merge_table, &sample, PM_SAMPLE_ONLY},
 		{"Reading sample profiles", pm_sample_read_table, &sample.read, PM_SAMPLE_ONLY},
 		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &perf.reading, PM_PERF_ONLY},
 		{"Converting", pm_conversion_table, &perf},
+		{"Without effect", pm_idle_merge_table, &flags, PM_INSTR_ONLY | PM_SAMPLE_ONLY},
 		{0},
 	};
 	struct pm_command_line line = {
@@ -175,20 +202,16 @@ int pm_merge_command(const struct pm_invocation *invocation)
 	flags.options.kinds = invocation->kinds;
 	int status;
 	if (pm_start_command(invocation, &line, &status)) {
+		instr.write_prev_version &= flags.options.encoding != PM_ENCODING_TEXT;
 		flags.options.kind_options[PM_KIND_INSTR] = pm_instr_merge_options(&instr);
 		flags.options.kind_options[PM_KIND_PERF] = &perf;
 		flags.options.kind_options[PM_KIND_SAMPLE] = &sample;
 		perf.binary = instr.options.correlation.binary_file;
-		if (perf.to == PM_TO_PPROF || perf.to == PM_TO_FOLDED)
-			flags.perform =
-				perf.to == PM_TO_PPROF ? pm_perform_pprof : pm_perform_folded;
-		else if (perf.to != PM_TO_LNT)
-			flags.options.kinds = PM_KIND_BIT(PM_KIND_PERF);
-		side.line = &line;
-		side.supplement.read = &sample.read;
 		flags.prepare = pm_open_side_files;
 		flags.prepare_context = &side;
-		status = pm_run_merge(&flags, &line.operands);
+		flags.line = &line;
+		status = pm_conclude(choose_target(&flags, &perf, groups))
+				 ?: pm_run_merge(&flags, &line.operands);
 		pm_close_side_files(&side);
 	}
 	pm_command_line_free(&line);

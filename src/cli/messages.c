@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "instr/record.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -30,11 +31,22 @@ void pm_say(const char *format, ...)
 		free(text);
 }
 
+// Returns whether there is any for this error.
+static bool say_advice(const struct pm_error *error)
+{
+	if (error->code != PM_UNSUPPORTED || !strstr(error->message, PM_SAY_RAW_MISMATCH))
+		return false;
+	pm_say("PLEASE update this tool to version in the raw profile, or regenerate raw profile "
+	       "with expected version.");
+	return true;
+}
+
 int pm_conclude(struct pm_error *error)
 {
 	if (!error)
 		return 0;
 	pm_say("error: %s", error->message);
+	say_advice(error);
 	pm_error_free(error);
 	return 1;
 }
@@ -94,9 +106,12 @@ static void say_summary(const struct pm_ledger *ledger, bool failed)
 
 void pm_say_warnings(const struct pm_ledger *ledger)
 {
+	bool has_advised = false;
 	PM_EACH(input, &ledger->inputs) {
-		if (input->error)
-			pm_say("warning: %s: %s", input->path, input->error->message);
+		if (!input->error)
+			continue;
+		pm_say("warning: %s: %s", input->path, input->error->message);
+		has_advised = has_advised || say_advice(input->error);
 	}
 	say_notices(ledger);
 }

@@ -35,7 +35,6 @@ struct pm_error *pm_open_operands(struct pm_operands *operands, const pm_argumen
 	PM_EACH(input, &ledger->inputs) {
 		PM_TRY(pm_open_profile(input, kind, &operands->files[operands->count]));
 		operands->count++;
-		input->status = PM_MERGED;
 	}
 	return pm_pool_create(pm_default_threads(ledger), &operands->pool);
 }
@@ -43,7 +42,8 @@ struct pm_error *pm_open_operands(struct pm_operands *operands, const pm_argumen
 int pm_close_operands(struct pm_operands *operands, struct pm_error *error)
 {
 	pm_ledger_sort(&operands->ledger);
-	int status = pm_conclude_merge(&operands->ledger, error);
+	pm_say_warnings(&operands->ledger);
+	int status = pm_conclude(error);
 	for (size_t i = 0; i < operands->count; i++)
 		pm_source_close(&operands->files[i].source);
 	pm_pool_destroy(operands->pool);

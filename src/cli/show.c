@@ -49,6 +49,17 @@ static struct pm_error *fail_same_file(const char *program)
 
 static struct pm_error *show_program(const struct show_flags *flags, struct pm_ledger *ledger)
 {
+	static const char *const used[] = {"debug-info",
+					   "output",
+					   "instr",
+					   "show-format",
+					   "detailed-summary",
+					   "show-prof-sym-list",
+					   "max-debug-info-correlation-warnings"};
+	PM_TRY(pm_warn_of_all_but(flags->line, used, PM_COUNT(used), ledger));
+	if (flags->line->operands.len)
+		pm_say("warning: %s is not read: --debug-info shows the program instead",
+		       flags->line->operands.at[0]);
 	struct pm_show_job job = {.ledger = ledger,
 				  .common = &flags->options,
 				  .options = flags->kind_options[PM_KIND_INSTR]};
@@ -89,7 +100,8 @@ static struct pm_error *show(const char *program, const struct show_flags *flags
 	PM_TRY(pm_input_list_finish(&list, pm_add_input(&list, path, 1)));
 	if (list.output_is_named)
 		return fail_same_file(program);
-	PM_TRY(pm_check_fit_of_inputs(flags->line, flags->kinds, ledger));
+	PM_TRY(pm_check_fit(flags->line, flags->kinds, ledger));
+	PM_TRY(pm_warn_of_idle_options(flags->line, ledger));
 	if (flags->options.all_functions && flags->options.function && flags->options.function[0])
 		pm_say("warning: -function argument ignored: showing all functions");
 
@@ -102,7 +114,8 @@ static struct pm_error *show(const char *program, const struct show_flags *flags
 int pm_show_command(const struct pm_invocation *invocation)
 {
 	struct show_flags flags = {.kinds = invocation->kinds, .output = "-"};
-	struct pm_instr_show_flags instr = {.options.correlation = PM_CORRELATION_DEFAULTS};
+	struct pm_instr_show_flags instr = {
+		.options = {.hot_share = PM_HOT_SHARE, .correlation = PM_CORRELATION_DEFAULTS}};
 	struct pm_perf_kind_options perf = {0};
 	struct pm_sample_show_options sample = {.read = PM_SAMPLE_READ_DEFAULTS};
 	const struct pm_option_group groups[] = {
@@ -126,7 +139,8 @@ int pm_show_command(const struct pm_invocation *invocation)
 		flags.kind_options[PM_KIND_PERF] = &perf;
 		struct pm_error *error = show(invocation->program, &flags, &line.operands, &ledger);
 		pm_ledger_sort(&ledger);
-		status = pm_conclude_merge(&ledger, error);
+		pm_say_warnings(&ledger);
+		status = pm_conclude(error);
 		pm_ledger_free(&ledger);
 	}
 	pm_command_line_free(&line);

@@ -2,6 +2,8 @@
 
 #include "cli/fit.h"
 
+#include <sys/stat.h>
+
 static struct pm_error *parse_share(const char *value, void *field)
 {
 	char *end;
@@ -33,17 +35,36 @@ const struct pm_option pm_supplement_table[] = {
 };
 // clang-format on
 
+// Unlike an old profile, none of these is of any use as an output.
+static struct pm_error *check_output(const struct pm_side_files *files, const char *output)
+{
+	const struct pm_correlation_options *programs = &files->instr->correlation;
+	const char *const paths[] = {files->remapping_path, files->samples_path,
+				     files->sample->symbol_list, programs->binary_file,
+				     programs->debug_info};
+	struct stat old, file;
+	if (strcmp(output, "-") == 0 || stat(output, &old) != 0 || !S_ISREG(old.st_mode))
+		return NULL;
+	for (size_t i = 0; i < PM_COUNT(paths); i++) {
+		if (paths[i] && stat(paths[i], &file) == 0 && file.st_dev == old.st_dev &&
+		    file.st_ino == old.st_ino)
+			return pm_fail(PM_USAGE, "%s: the output would replace an input", output);
+	}
+	return NULL;
+}
+
 struct pm_error *pm_open_side_files(void *context, struct pm_merge_flags *flags,
 				    struct pm_ledger *ledger)
 {
 	struct pm_side_files *files = context;
-	PM_TRY(pm_check_fit_of_inputs(files->line, flags->options.kinds, ledger));
+	PM_TRY(check_output(files, flags->output));
 	if (files->remapping_path && files->remapping_path[0]) {
 		PM_TRY(pm_remapping_read(&files->remapping, files->remapping_path, ledger));
 		flags->options.remapping = &files->remapping;
 	}
 	if (!files->samples_path || !files->samples_path[0])
 		return NULL;
+	files->supplement.read = &files->sample->read;
 	files->supplement.samples = files->samples.files;
 	files->instr->adjust = pm_supplement;
 	files->instr->adjust_context = &files->supplement;

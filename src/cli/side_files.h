@@ -11,8 +11,8 @@ struct pm_side_files {
 	struct pm_supplement supplement;
 
 	// The command's, which the caller sets.
-	const struct pm_command_line *line;
 	struct pm_instr_merge_options *instr;
+	const struct pm_sample_merge_options *sample;
 
 	struct pm_remapping remapping;
 	struct pm_operands samples;
@@ -20,8 +20,7 @@ struct pm_side_files {
 
 extern const struct pm_option pm_remapping_table[], pm_supplement_table[];
 
-// For the `prepare` of a merge's flags. It checks that the options fit the inputs, then opens the
-// files and hands them to the merge.
+// For the `prepare` of a merge's flags. It opens the files and hands them to the merge.
 struct pm_error *pm_open_side_files(void *files, struct pm_merge_flags *flags,
 				    struct pm_ledger *ledger);
 void pm_close_side_files(struct pm_side_files *files);

@@ -4,9 +4,6 @@
 
 #include "convert/supplement.h"
 
-// The shares, per million, within which counts are hot, and outside which they are cold.
-enum { PM_HOT_SHARE = 990000, PM_COLD_SHARE = 999999 };
-
 #define PM_UNIQUE_SUFFIX ".__uniq."
 
 struct pm_credit {

@@ -9,6 +9,7 @@ void pm_instr_file_clear(struct pm_instr_file *file, const struct pm_source *sou
 	file->version = 0;
 	file->flags = file->traces_seen = 0;
 	file->has_old_bitmaps = file->md5_is_stored = false;
+	file->repeats_size.len = 0;
 	file->binary_ids.len = file->vtable_names.len = file->traces.len = 0;
 	file->parts = file->records.len = file->cuts.len = 0;
 	pm_arena_free(&file->arena);

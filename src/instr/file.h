@@ -27,7 +27,8 @@ struct pm_indexed_part {
 struct pm_instr_file {
 	unsigned version; // 0 for text
 	uint64_t flags;
-	bool has_old_bitmaps; // text that says so; for the other formats, the version tells
+	bool has_old_bitmaps;	    // text that says so; for the other formats, the version tells
+	struct pm_str repeats_size; // in text: the first function with one size twice at a site
 	PM_VEC(struct pm_str) binary_ids;
 	pm_name_list vtable_names;
 	PM_VEC(struct pm_trace) traces;

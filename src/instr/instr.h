@@ -55,7 +55,9 @@ struct pm_instr_show_options {
 	bool binary_ids, profile_version, temporal_profile_traces;
 	bool list_below_cutoff;
 	uint64_t value_cutoff;
-	const uint64_t *cutoffs; // of the detailed summary, ascending
+	bool hot_func_list;
+	uint64_t hot_share, hot_count; // for that; a count of 0 takes it from the share
+	const uint64_t *cutoffs;       // of the detailed summary, ascending
 	size_t cutoff_count;
 	struct pm_correlation_options correlation; // only its `debug_info` is shown
 	bool symbol_list;			   // of that

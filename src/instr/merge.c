@@ -85,6 +85,12 @@ static struct pm_error *fold_records(struct merge *merge, const struct pm_input 
 				pm_input_number(merge->profile.job, input)));
 	PM_TRY(pm_commit_records(&open->records, store, input->weight));
 	*ret_records = open->records.census.records;
+	static const struct pm_topic repeats = {"size-repeated", NULL, PM_WARN};
+	if (file->repeats_size.len)
+		PM_TRY(pm_notify(merge->job.ledger, (struct pm_notice){.topic = &repeats},
+				 "invalid profile created by the writer of %s: %.*s has one size "
+				 "twice at a site; the counts were added",
+				 input->path, PM_STR_ARG(file->repeats_size)));
 	struct pm_witness witness = {input,
 				     format,
 				     file->version,

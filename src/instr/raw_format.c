@@ -188,8 +188,9 @@ static struct pm_error *read_version(struct pm_window *window, uint64_t offset,
 	uint32_t version = (uint32_t)word;
 	if (version >= PM_COUNT(versions) || !versions[version].header)
 		return pm_fail(PM_UNSUPPORTED,
-			       "raw profile version mismatch: Profile uses raw profile format "
-			       "version = %" PRIu32 "; versions 2 and 4 to %zu are read",
+			       PM_SAY_RAW_MISMATCH
+			       ": Profile uses raw profile format version = %" PRIu32
+			       "; expected version = 2, or 4 to %zu",
 			       version, PM_COUNT(versions) - 1);
 	return pm_split_version_word(word, &profile->version, &profile->flags);
 }

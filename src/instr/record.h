@@ -24,6 +24,7 @@
 
 // LLVM's phrases, which scripts match.
 #define PM_SAY_BAD_HEADER "invalid instrumentation profile data (file header is corrupt)"
+#define PM_SAY_RAW_MISMATCH "raw profile version mismatch"
 #define PM_SAY_MALFORMED "malformed instrumentation profile data"
 #define PM_SAY_TOO_LARGE "too much profile data"
 #define PM_SAY_TRUNCATED "truncated profile data"

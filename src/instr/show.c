@@ -145,8 +145,10 @@ static struct pm_error *visit(const struct pm_show *show, struct pm_show_figures
 			put_below_cutoff(show, record, max, buf);
 		if (below || options->list_below_cutoff)
 			return NULL;
-		if (show->job->common->topn)
-			PM_TRY(rank(figures, show->job->common->topn, record->name, max, place));
+		// What is hot is known only at the end.
+		uint64_t topn = options->hot_func_list ? UINT64_MAX : show->job->common->topn;
+		if (show->job->common->topn || (topn && max))
+			PM_TRY(rank(figures, topn, record->name, max, place));
 		if (selected &&
 		    (options->ic_targets || options->memop_sizes || options->show_vtables))
 			PM_TRY(count_sites(figures, record));
@@ -164,7 +166,7 @@ static struct pm_error *make_part(void *context, size_t part, struct pm_buf *buf
 	const struct pm_show *show = context;
 	struct pm_show_figures *figures = &show->figures[pm_worker()];
 	figures->first_shown = SIZE_MAX;
-	figures->summary.wants_cutoffs = show->cutoffs.len > 0;
+	figures->summary.wants_cutoffs = show->cutoffs.len || show->options->hot_func_list;
 	struct pm_batch *batch;
 	PM_TRY(read_part(show, part, &batch));
 	for (size_t i = 0; i < batch->count; i++) {
@@ -210,15 +212,33 @@ static struct pm_error *merge_figures(struct pm_show_figures *all, struct pm_sho
 	return NULL;
 }
 
+// The hot functions are the first of `hottest`.
+static struct pm_error *find_hot(struct pm_show *show)
+{
+	const struct pm_instr_show_options *options = show->options;
+	struct pm_cutoff cutoff = {.least_count = options->hot_count};
+	uint64_t share = options->hot_share; // LLVM knows only the shares of its summary
+	for (size_t i = PM_DEFAULT_CUTOFFS; i-- && pm_default_cutoffs[i] >= options->hot_share;)
+		share = pm_default_cutoffs[i];
+	if (!options->hot_count)
+		PM_TRY(pm_summary_cutoffs(&show->figures->summary, &share, 1, &cutoff));
+	show->hot_threshold = cutoff.least_count;
+	PM_EACH(hot, &show->figures->hottest)
+		show->hot_functions += hot->max_count >= PM_MAX(cutoff.least_count, 1);
+	return NULL;
+}
+
 static struct pm_error *check_options(const struct pm_show *show)
 {
 	const struct pm_instr_show_options *options = show->options;
 	if (show->job->common->format == PM_SHOW_YAML)
 		return pm_fail(PM_USAGE, "YAML output is not supported for instr profiles");
-	if (show->style == &pm_show_json &&
-	    (options->text || options->covered || options->list_below_cutoff))
-		return pm_fail(PM_USAGE,
-			       "--text, --covered and --list-below-cutoff have no JSON form");
+	if (show->style == &pm_show_json && (options->text || options->covered ||
+					     options->list_below_cutoff || options->hot_func_list))
+		return pm_fail(PM_USAGE, "--text, --covered, --list-below-cutoff and "
+					 "--hot-func-list have no JSON form");
+	if (options->hot_share > PM_CUTOFF_SCALE)
+		return pm_fail(PM_USAGE, "--profile-summary-cutoff-hot must be at most 1000000");
 	if (options->text && show->job->common->demangle)
 		return pm_fail(PM_USAGE,
 			       "--text writes a profile, whose names --demangle would spoil");
@@ -266,7 +286,9 @@ static struct pm_error *run(struct pm_show *show, struct pm_output *output)
 	struct pm_show_figures *all = show->figures;
 	for (unsigned i = 1; i < pm_pool_threads(job->pool); i++)
 		PM_TRY(merge_figures(all, &show->figures[i]));
-	cut_hottest(all, job->common->topn);
+	if (options->hot_func_list)
+		PM_TRY(find_hot(show));
+	cut_hottest(all, PM_MAX(job->common->topn, show->hot_functions));
 	PM_TRY(pm_summary_cutoffs(&all->summary, shares, show->cutoffs.len, show->cutoffs.at));
 	show->style->put_tail(show, &buf);
 	return pm_output_drain(output, &buf);

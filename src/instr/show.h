@@ -36,7 +36,8 @@ struct pm_show {
 	struct pm_show_figures *figures;
 	bool has_shown;
 
-	PM_VEC(struct pm_cutoff) cutoffs; // of the detailed summary
+	PM_VEC(struct pm_cutoff) cutoffs;      // of the detailed summary
+	uint64_t hot_threshold, hot_functions; // for --hot-func-list
 };
 
 struct pm_show_style {

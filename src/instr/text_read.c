@@ -1,4 +1,5 @@
 #include "base/lines.h"
+#include "base/sort.h"
 #include "instr/file.h"
 #include "instr/instr.h"
 #include "instr/text_format.h"
@@ -19,6 +20,7 @@ struct parser {
 	PM_VEC(struct pm_value) values;
 	PM_VEC(struct pm_str) texts;
 	PM_VEC(uint64_t) md5s;
+	PM_VEC(struct pm_keyed) sizes;
 	// Targets by name. Their MD5s are worked out together, at the end.
 	PM_VEC(struct target) targets;
 };
@@ -234,9 +236,31 @@ static void number_sites(struct pm_value *values, size_t count, const uint16_t *
 		qsort(values, count, sizeof(*values), compare_sites);
 }
 
+// No runtime writes a size twice at a site, so that is a slip of a person or a script.
+static struct pm_error *take_site(struct parser *parser, struct pm_str function,
+				  enum pm_value_kind kind, uint32_t site)
+{
+	uint64_t count;
+	PM_TRY(take_decimal(parser, "number of values", 0, UINT32_MAX, &count));
+	for (size_t i = 0; i < count; i++)
+		PM_TRY(take_value(parser, kind, (uint32_t)kind << KIND_SHIFT | site));
+	if (kind != PM_MEMOP_SIZE || count < 2 || parser->file->repeats_size.len)
+		return NULL;
+	PM_TRY(PM_RESIZE(&parser->sizes, count));
+	struct pm_keyed *sizes = parser->sizes.at;
+	for (size_t i = 0; i < count; i++)
+		sizes[i] = (struct pm_keyed){parser->values.at[parser->values.len - 1 - i].value};
+	PM_TRY(pm_sort_keys(sizes, count));
+	for (size_t i = 1; i < count; i++) {
+		if (sizes[i - 1].key == sizes[i].key)
+			parser->file->repeats_size = function;
+	}
+	return NULL;
+}
+
 static struct pm_error *take_values(struct parser *parser, struct pm_record *record)
 {
-	uint64_t kinds, kind, sites, count;
+	uint64_t kinds, kind, sites;
 	if (!pm_parse_decimal(parser->line, &kinds))
 		return NULL; // the next name
 	PM_TRY(take_decimal(parser, "number of value kinds", 1, PM_VALUE_KINDS, &kinds));
@@ -248,12 +272,8 @@ static struct pm_error *take_values(struct parser *parser, struct pm_record *rec
 		PM_TRY(take_decimal(parser, "value kind", 0, PM_VALUE_KINDS - 1, &kind));
 		PM_TRY(take_decimal(parser, "number of value sites", 0, PM_MAX_SITES, &sites));
 		record->shape.sites[kind] = (uint16_t)sites;
-		for (uint32_t site = 0; site < sites; site++) {
-			PM_TRY(take_decimal(parser, "number of values", 0, UINT32_MAX, &count));
-			while (count--)
-				PM_TRY(take_value(parser, kind,
-						  (uint32_t)kind << KIND_SHIFT | site));
-		}
+		for (uint32_t site = 0; site < sites; site++)
+			PM_TRY(take_site(parser, record->name, kind, site));
 	}
 	record->value_count = parser->values.len - first;
 	return NULL;
@@ -338,6 +358,7 @@ struct pm_error *pm_instr_text_open(struct pm_instr_file *file, struct pm_store 
 	free(parser.values.at);
 	free(parser.texts.at);
 	free(parser.md5s.at);
+	free(parser.sizes.at);
 	free(parser.targets.at);
 	pm_instr_file_hold_records(file);
 	return error;

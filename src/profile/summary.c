@@ -49,6 +49,7 @@ struct pm_error *pm_summary_cutoffs(struct pm_summary *summary, const uint64_t *
 		struct pm_keyed group = {i, .number = summary->small[i]};
 		if (group.number)
 			PM_TRY(PM_PUSH(&summary->large, group));
+		summary->small[i] = 0;
 	}
 	PM_TRY(pm_sort_keys(summary->large.at, summary->large.len));
 

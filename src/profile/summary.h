@@ -7,6 +7,8 @@
 
 // Cutoffs are parts per million.
 enum { PM_CUTOFF_SCALE = 1000000, PM_DEFAULT_CUTOFFS = 16 };
+// By default, counts within the first share are hot, and those outside the second are cold.
+enum { PM_HOT_SHARE = 990000, PM_COLD_SHARE = 999999 };
 extern const uint64_t pm_default_cutoffs[PM_DEFAULT_CUTOFFS];
 
 struct pm_cutoff {

@@ -217,7 +217,7 @@ static struct pm_error *transform(const struct merge *merge)
 	const struct pm_sample_merge_options *options = merge->options;
 	struct pm_sample_profile *profile = merge->profile;
 	bool has_contexts = profile->traits & PM_HAS_CONTEXTS;
-	if (has_contexts && (options->merge_cold || options->trim_cold)) {
+	if (options->trim_cold || (has_contexts && options->merge_cold)) {
 		uint64_t threshold;
 		PM_TRY(find_cold_threshold(merge, &threshold));
 		PM_TRY(pm_sample_trim(profile, threshold, options));

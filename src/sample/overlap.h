@@ -11,9 +11,10 @@ struct pm_sample_overlap_options {
 	uint64_t hot_count;	    // UINT64_MAX takes it from the share
 };
 
-#define PM_SAMPLE_OVERLAP_DEFAULTS                                                            \
-	{                                                                                     \
-		.read = PM_SAMPLE_READ_DEFAULTS, .hot_share = 990000, .hot_count = UINT64_MAX \
+#define PM_SAMPLE_OVERLAP_DEFAULTS                                          \
+	{                                                                   \
+		.read = PM_SAMPLE_READ_DEFAULTS, .hot_share = PM_HOT_SHARE, \
+		.hot_count = UINT64_MAX                                     \
 	}
 
 struct pm_error *pm_sample_overlap(const struct pm_overlap_job *job,

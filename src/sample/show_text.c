@@ -135,11 +135,10 @@ void pm_show_hot_functions(struct pm_buf *buf, const struct pm_sample_profile *p
 			   const struct pm_sample_summary *summary, uint64_t limit,
 			   const struct pm_sample_style *style)
 {
-	enum { HOT_SHARE = 990000 };
 	const pm_functions *list = &profile->functions;
 	uint64_t threshold = 0, total = 0, hot_total = 0, hot = 0;
 	PM_EACH(cutoff, &summary->cutoffs)
-		threshold = cutoff->share == HOT_SHARE ? cutoff->least_count : threshold;
+		threshold = cutoff->share == PM_HOT_SHARE ? cutoff->least_count : threshold;
 	PM_EACH(function, list) {
 		bool is_hot = hottest_line(*function) >= threshold;
 		pm_accumulate(&total, (*function)->body->total, 1);

@@ -119,8 +119,8 @@ def test_an_implausible_counter_skips_the_file_and_names_the_function():
 @pytest.mark.parametrize(
     "content, message",
     [
-        (with_word(RAW, 1, 12), "version = 12; versions 2 and 4 to 11 are read"),
-        (with_word(RAW, 1, 3), "version = 3; versions 2 and 4 to 11 are read"),
+        (with_word(RAW, 1, 12), "version = 12; expected version = 2, or 4 to 11"),
+        (with_word(RAW, 1, 3), "version = 3; expected version = 2, or 4 to 11"),
         (with_word(RAW, 1, 10 | 1 << 40), "unknown flags"),
         (with_word(RAW, 1, 10 | CORRELATED), "debug info/binary for correlation is required"),
         (with_word(RAW, 3, 0), "debug info/binary for correlation is required"),
