@@ -122,6 +122,8 @@ static struct pm_error *run_standard(struct machine *machine, unsigned opcode)
 			PM_TRY(pm_take_uleb128(&machine->program, "an operand", &number));
 		if (opcode == DW_LNS_advance_pc)
 			machine->row.start += number * machine->unit;
+		if (opcode == DW_LNS_set_column)
+			machine->row.column = (uint32_t)number;
 		return NULL;
 	}
 }

@@ -7,7 +7,7 @@
 
 struct pm_line_row {
 	uint64_t start, end; // of code, which is never empty
-	uint32_t line, discriminator;
+	uint32_t line, column, discriminator;
 };
 
 typedef struct pm_error *pm_line_visitor(void *context, const struct pm_line_row *row);

@@ -24,6 +24,7 @@ struct mapper {
 	bool *is_taken; // the first unit that has an address gets it; several may claim it
 
 	// Of the unit that is being read.
+	struct pm_str unit;
 	bool is_thorough;	     // looks for functions within types and other functions too
 	PM_VEC(struct range) ranges; // nested as their scopes are
 	PM_VEC(struct range) pieces; // ascending and apart, each with its innermost scope
@@ -98,6 +99,8 @@ static struct pm_error *add_scope(struct mapper *mapper, Dwarf_Die *entry, size_
 	if (!added.name.len)
 		return NULL;
 	added.call_line = number_of(pm_libdw.dwarf_attr(entry, DW_AT_call_line, &found));
+	added.call_column = number_of(pm_libdw.dwarf_attr(entry, DW_AT_call_column, &found));
+	added.unit = mapper->unit.at;
 	added.call_discriminator = number_of(pm_libdw.dwarf_attr(entry, AT_DISCRIMINATOR, &found));
 	PM_TRY(pm_arena_copy(&map->arena, added.name, &added.name));
 	PM_TRY(PM_PUSH(&map->scopes, added));
@@ -179,6 +182,7 @@ static struct pm_error *read_unit(struct mapper *mapper, Dwarf_Die *unit, Dwarf_
 		return NULL;
 	if (pm_libdw.dwarf_formudata(&attribute, &offset) != 0)
 		return fail_in_libdw();
+	PM_TRY(pm_arena_copy(&mapper->map->arena, pm_str(name_of(entries)), &mapper->unit));
 	mapper->ranges.len = mapper->pieces.len = mapper->open.len = 0;
 	mapper->is_thorough = false;
 	PM_TRY(read_children(mapper, entries, NO_SCOPE, 0));

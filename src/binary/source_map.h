@@ -11,7 +11,8 @@ struct pm_scope {
 	size_t function;    // the place of the outermost scope, which may be its own
 	size_t caller;	    // likewise, of the next one
 	uint32_t first_line;
-	uint32_t call_line, call_discriminator; // in the caller
+	uint32_t call_line, call_column, call_discriminator; // in the caller
+	const char *unit; // the path of the file that was compiled; may be empty
 };
 
 // Code that has one scope and one line.

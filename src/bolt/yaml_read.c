@@ -1,22 +1,11 @@
 // A YAML input is staged, which can fail, and then committed, which can only run out of memory.
-#include "base/lines.h"
 #include "base/simd.h"
 #include "bolt/yaml_stage.h"
 
-// Other tools write YAML too, so it takes a key of BOLT's at the top.
 static bool probe(struct pm_str head)
 {
-	struct pm_lines lines = pm_lines_of(head);
-	for (struct pm_str line; pm_lines_next_entry(&lines, &line);) {
-		if (!pm_str_starts(line, "---") && !pm_str_starts(line, "%YAML")) {
-			struct pm_str key = pm_str_split(&line, ':');
-			bool has_colon = line.at > key.at + key.len;
-			return has_colon && (!line.len || line.at[0] == ' ') &&
-			       (pm_str_equal(key, pm_str("header")) ||
-				pm_str_equal(key, pm_str("functions")));
-		}
-	}
-	return false;
+	struct pm_str key = pm_yaml_first_key(head);
+	return pm_str_equal(key, pm_str("header")) || pm_str_equal(key, pm_str("functions"));
 }
 
 const struct pm_format pm_format_bolt_yaml = {"bolt-yaml", &pm_kind_bolt, probe};
@@ -105,30 +94,26 @@ static struct pm_error *commit(struct pm_bolt_profile *profile, struct pm_yaml_s
 		PM_STR_ARG(pm_buf_str(&stage->reader.unknown_key)));
 }
 
-// Destroys the stream.
-static struct pm_error *fold_stream(struct pm_bolt_profile *profile, struct pm_input *input,
-				    struct pm_yaml_stream *stream)
+struct folding {
+	struct pm_bolt_profile *profile;
+	struct pm_input *input;
+};
+
+static struct pm_error *fold_stream(void *context, struct pm_yaml_stream *stream)
 {
+	const struct folding *folding = context;
+	struct pm_bolt_profile *profile = folding->profile;
 	struct pm_yaml_stage stage = {
-		{stream}, &profile->yaml, pm_input_number(profile->job, input)};
+		{stream}, &profile->yaml, pm_input_number(profile->job, folding->input)};
 	pm_stage_yaml(&stage);
-	struct pm_error *error = stream->error ?: commit(profile, &stage, input);
+	struct pm_error *error = stream->error ?: commit(profile, &stage, folding->input);
 	pm_yaml_stage_free(&stage);
-	stream->destroy(stream);
 	return error;
 }
 
 struct pm_error *pm_fold_yaml(struct pm_bolt_profile *profile, struct pm_input *input,
 			      const struct pm_source *source)
 {
-	struct pm_window *window = &profile->lanes[pm_worker()].window;
-	struct pm_yaml_stream *stream;
-	pm_window_open(window, source);
-	PM_TRY(pm_open_yaml_scanner(window, &stream));
-	struct pm_error *error = fold_stream(profile, input, stream);
-	if (!error || error->code == PM_NO_MEMORY)
-		return error;
-	pm_error_free(error);
-	PM_TRY(pm_open_libyaml(source, &stream));
-	return fold_stream(profile, input, stream);
+	return pm_read_yaml(source, &profile->lanes[pm_worker()].window, fold_stream,
+			    &(struct folding){profile, input});
 }

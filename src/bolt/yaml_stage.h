@@ -1,8 +1,8 @@
 // One YAML profile, read to its end before any of it counts.
 #pragma once
 
-#include "bolt/yaml_fields.h"
 #include "bolt/yaml_profile.h"
+#include "yaml/fields.h"
 
 struct pm_staged_function {
 	struct pm_name *name;

@@ -5,6 +5,7 @@
 
 #include "base/search.h"
 #include "base/simd.h"
+#include "binary/canonical.h"
 #include "binary/source_map.h"
 
 #include <inttypes.h>
@@ -152,19 +153,6 @@ static struct pm_error *add_lines(struct builder *builder)
 				    "in code that has no debug information");
 }
 
-// Without the suffix that LTO or partial inlining gives a symbol.
-static struct pm_str canonical(struct pm_str name)
-{
-	static const char *const suffixes[] = {".llvm.", ".part."};
-	for (size_t i = 0; i < PM_COUNT(suffixes); i++) {
-		const char *dot = memrchr(name.at, '.', name.len);
-		size_t end = dot ? (size_t)(dot - name.at) + 1 : 0, len = strlen(suffixes[i]);
-		if (end > len && pm_str_starts(pm_str_from(name, end - len), suffixes[i]))
-			name.len = end - len;
-	}
-	return name;
-}
-
 // The name of the function that is entered there, or an empty one. Of the parts of a function that
 // is split, that is the one with the function's own symbol.
 static struct pm_str callee_at(const struct builder *builder, uint64_t address)
@@ -180,9 +168,9 @@ static struct pm_str callee_at(const struct builder *builder, uint64_t address)
 	     !is_entry && i < symbols->by_address.len && symbols->by_address.at[i].key == address;
 	     i++) {
 		const struct pm_symbol *symbol = symbols->by_address.at[i].item;
-		is_entry = pm_str_equal(canonical(pm_str(symbol->name)), name);
+		is_entry = pm_str_equal(pm_canonical_name(pm_str(symbol->name)), name);
 	}
-	return is_entry ? canonical(name) : pm_str("");
+	return is_entry ? pm_canonical_name(name) : pm_str("");
 }
 
 static struct pm_error *add_call(struct builder *builder, const struct pm_taken_branch *branch)

@@ -1,5 +1,6 @@
 // One YAML document as a stream of events, from either of two sources. libyaml reads any YAML. The
 // scanner reads only the layout that LLVM writes, several times as fast, and gives up on all else.
+// Empty documents before it are passed over.
 #pragma once
 
 #include "base/source.h"
@@ -29,6 +30,16 @@ struct pm_yaml_stream {
 // The scanner's errors do not say what is wrong, if anything is: read the file again with libyaml.
 struct pm_error *pm_open_yaml_scanner(struct pm_window *window, struct pm_yaml_stream **ret);
 struct pm_error *pm_open_libyaml(const struct pm_source *source, struct pm_yaml_stream **ret);
+
+// Takes the whole stream, and returns its error if it has one. It starts afresh each time.
+typedef struct pm_error *pm_yaml_consumer(void *context, struct pm_yaml_stream *stream);
+
+// Gives `consume` the scanner's events and, if that fails, libyaml's.
+struct pm_error *pm_read_yaml(const struct pm_source *source, struct pm_window *window,
+			      pm_yaml_consumer *consume, void *context);
+
+// For a probe. Empty if the file does not start with a key.
+struct pm_str pm_yaml_first_key(struct pm_str head);
 
 static inline struct pm_error *pm_yaml_malformed(const char *problem, size_t line)
 {

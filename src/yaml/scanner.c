@@ -1,6 +1,7 @@
 // Events from YAML as LLVM lays it out:
 //
 //     line  = INDENT ["- "] WORD ":" [value]         without one, the next lines are indented more
+//           | INDENT "- " value | INDENT "#" TEXT
 //     value = words | 'text' | flow                  only a flow may go on over several lines
 //     flow  = "[" (WORD | flow), ... "]" | "{" WORD ": " (WORD | flow), ... "}"
 //
@@ -8,7 +9,7 @@
 // accepts must mean the same to libyaml.
 #include "base/lines.h"
 #include "base/text_parts.h"
-#include "bolt/yaml_events.h"
+#include "yaml/events.h"
 
 enum { MAX_DEPTH = 16, EVENTS_PER_REFILL = 256 };
 
@@ -144,8 +145,8 @@ static inline bool scan_value(struct scanner *scanner, const char *start, const 
 	return at == end;
 }
 
-// Opens and closes levels, so that the innermost is the map of a line with this indentation.
-static inline bool enter_map(struct scanner *scanner, size_t indent, bool is_item)
+// Opens and closes levels, so that the innermost is that of a line with this indentation.
+static inline bool enter_level(struct scanner *scanner, size_t indent, bool is_item)
 {
 	enum pm_yaml_type type = is_item ? PM_YAML_LIST : PM_YAML_MAP;
 	if (scanner->state == WANTS_BLOCK) {
@@ -156,19 +157,27 @@ static inline bool enter_map(struct scanner *scanner, size_t indent, bool is_ite
 	while (scanner->depth > 1 && scanner->levels[scanner->depth - 1].indent > indent)
 		close_level(scanner);
 	const struct level *level = &scanner->levels[scanner->depth - 1];
-	return level->indent == indent && level->type == type &&
-	       (!is_item || open_level(scanner, PM_YAML_MAP, indent + 2));
+	return level->indent == indent && level->type == type;
+}
+
+static bool is_printable(const char *at, const char *end)
+{
+	while (at < end && *at >= ' ' && *at <= '~')
+		at++;
+	return at == end;
 }
 
 // The line is not empty, and does not end in a blank.
 static inline bool scan_line(struct scanner *scanner, struct pm_str line)
 {
 	const char *end = line.at + line.len, *at = skip_blanks(line.at, end);
-	if (scanner->document == BEFORE) {
+	if (*at == '#')
+		return is_printable(at, end);
+	if (!scanner->depth && scanner->document != AFTER && pm_str_equal(line, pm_str("---"))) {
 		scanner->document = WITHIN;
-		return pm_str_equal(line, pm_str("---"));
+		return true;
 	}
-	if (scanner->document == AFTER)
+	if (scanner->document != WITHIN)
 		return false;
 	if (scanner->depth > scanner->block_depth)
 		return at > line.at && scan_flow(scanner, at, end);
@@ -177,9 +186,16 @@ static inline bool scan_line(struct scanner *scanner, struct pm_str line)
 		return line.len == 3;
 	}
 	bool is_item = end - at > 2 && at[0] == '-' && at[1] == ' ';
-	if (!enter_map(scanner, (size_t)(at - line.at), is_item))
+	bool has_key = !is_item || (at[2] != '{' && memchr(at, ':', (size_t)(end - at)));
+	size_t indent = (size_t)(at - line.at);
+	if (!enter_level(scanner, indent, is_item) ||
+	    (is_item && has_key && !open_level(scanner, PM_YAML_MAP, indent + 2)))
 		return false;
 	scanner->block_depth = scanner->depth;
+	if (!has_key) {
+		scanner->state = WANTS_LINE;
+		return scan_value(scanner, at + 2, end);
+	}
 	at = scan_key(scanner, is_item ? at + 2 : at, end);
 	scanner->state = at == end ? WANTS_BLOCK : WANTS_LINE;
 	return at && (at == end || scan_value(scanner, skip_blanks(at, end), end));

@@ -1,6 +1,6 @@
 // Events from libyaml.
 #include "base/text_parts.h"
-#include "bolt/yaml_events.h"
+#include "yaml/events.h"
 
 #include <yaml.h>
 
@@ -12,7 +12,7 @@ struct library {
 	yaml_parser_t parser;
 	yaml_event_t theirs;
 	struct pm_yaml_event ours;
-	bool has_document;
+	bool has_document, has_content;
 };
 
 static int read_bytes(void *context, unsigned char *to, size_t size, size_t *ret_size)
@@ -41,6 +41,7 @@ static struct pm_error *parse(struct library *library)
 
 static struct pm_error *give(struct library *library, enum pm_yaml_type type, struct pm_str text)
 {
+	library->has_content = true;
 	library->ours = (struct pm_yaml_event){type, text};
 	library->stream.next = &library->ours;
 	library->stream.end = &library->ours + 1;
@@ -55,6 +56,10 @@ static struct pm_error *refill(struct pm_yaml_stream *stream)
 		stream->line = event->start_mark.line + 1;
 		switch (event->type) {
 		case YAML_SCALAR_EVENT:
+			if (!library->has_content && !event->data.scalar.length) {
+				library->has_document = false;
+				break;
+			}
 			return give(library, PM_YAML_SCALAR,
 				    (struct pm_str){(const char *)event->data.scalar.value,
 						    event->data.scalar.length});

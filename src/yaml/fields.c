@@ -1,4 +1,4 @@
-#include "bolt/yaml_fields.h"
+#include "yaml/fields.h"
 
 #include <stdio.h>
 

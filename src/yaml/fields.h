@@ -2,7 +2,7 @@
 // which every loop over it ends, so a reader looks for one only when it is done.
 #pragma once
 
-#include "bolt/yaml_events.h"
+#include "yaml/events.h"
 
 enum pm_field_type { PM_FIELD_U32, PM_FIELD_U64, PM_FIELD_BOOL, PM_FIELD_OTHER };
 
