@@ -1,5 +1,30 @@
 #include "base/names.h"
 
+#include "base/simd.h"
+
+void pm_names_guess(const struct pm_set *names, const struct pm_str *texts, size_t count,
+		    uint64_t *ret_hashes, struct pm_name **ret)
+{
+	// Each step runs some names behind the one that fetches what it needs.
+	const size_t lag = 12;
+	for (size_t i = 0; i < count + 2 * lag; i++) {
+		size_t second = i - lag, third = second - lag;
+		if (i < count) {
+			ret_hashes[i] = pm_hash(texts[i]);
+			pm_set_prefetch(names, ret_hashes[i]);
+		}
+		if (second < count) {
+			ret[second] = pm_set_prefetch_item(names, ret_hashes[second]);
+			uintptr_t end = (uintptr_t)ret[second] + offsetof(struct pm_name, text) +
+					texts[second].len;
+			__builtin_prefetch((const void *)end);
+			__builtin_prefetch((const void *)(end - PM_CACHE_LINE));
+		}
+		if (third < count && ret[third] && !pm_name_matches(ret[third], &texts[third]))
+			ret[third] = NULL;
+	}
+}
+
 struct pm_name *pm_new_name(struct pm_arena *arena, uint64_t hash, struct pm_str text)
 {
 	if (text.len > UINT32_MAX)

@@ -27,6 +27,11 @@ static inline struct pm_name *pm_name_find(const struct pm_set *names, uint64_t 
 	return pm_set_find(names, hash, pm_name_matches, &text);
 }
 
+// Looks many up at once, which is several times as fast, since their cache misses overlap. Fills in
+// their pm_hash() too. A name is NULL if it is not there, and now and then if it is.
+void pm_names_guess(const struct pm_set *names, const struct pm_str *texts, size_t count,
+		    uint64_t *ret_hashes, struct pm_name **ret);
+
 // A name that is in no set yet, or NULL if memory ran out.
 struct pm_name *pm_new_name(struct pm_arena *arena, uint64_t hash, struct pm_str text);
 

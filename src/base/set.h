@@ -84,21 +84,23 @@ static inline void pm_set_prefetch(const struct pm_set *set, uint64_t hash)
 		__builtin_prefetch(&table->slots[pm_set_slot_of(hash) & table->mask]);
 }
 
-// The second step, once that has arrived: fetches the start of the item that is likely the one.
-static inline void pm_set_prefetch_item(const struct pm_set *set, uint64_t hash)
+// The second step, once that has arrived: fetches the start of the item that is likely the one, and
+// returns it. NULL means that there is none.
+static inline void *pm_set_prefetch_item(const struct pm_set *set, uint64_t hash)
 {
 	struct pm_set_table *table = pm_set_table_of(set, hash);
 	for (size_t i = pm_set_slot_of(hash); table; i++) {
 		uint64_t slot =
 			atomic_load_explicit(&table->slots[i & table->mask], memory_order_relaxed);
 		if (!slot)
-			return;
+			break;
 		if (!((slot ^ pm_set_tag_of(hash)) >> 48)) {
 			__builtin_prefetch(pm_set_item_of(slot));
 			__builtin_prefetch((char *)pm_set_item_of(slot) + PM_CACHE_LINE);
-			return;
+			return pm_set_item_of(slot);
 		}
 	}
+	return NULL;
 }
 
 // Adds `item` unless the set has one for `key`. Returns the one that it has now, or NULL if memory
