@@ -55,7 +55,7 @@ void work()
 
 } // namespace
 
-int main()
+int main() // NOLINT(bugprone-exception-escape): it may end that way
 {
 	const std::thread other(work);
 	work();

@@ -147,7 +147,7 @@ def sample(places: Places) -> Race:
 
 
 ROWS = [
-    Row("recording, 30 or more hot functions in libLLVM", annotate, (), 30, 100),
+    Row("recording, 30 or more hot functions in libraries", annotate, (), 30, 100),
     Row("recording, 500 MB with call chains", report, (), 6, 15),
     Row("recording, 600,000 samples to fdata", fdata, (), 15, 40),
     Row("recording, 600,000 samples to a sample profile", sample, (), 15, 40),

@@ -79,16 +79,14 @@ static struct pm_error *relabel(struct pm_objdump_run *run, const struct pm_prog
 	return pm_arena_copy(&run->arena, pm_buf_str(buf), text);
 }
 
-// The listing that a line is the heading of, or NULL.
-static struct pm_listing *listing_headed_by(const struct pm_objdump_run *run, struct pm_str line)
+// Whether a line is the heading of a listing, and that one's number.
+static bool is_heading(const struct pm_objdump_run *run, struct pm_str line, uint64_t *ret)
 {
-	uint64_t number;
 	pm_str_split(&line, '<');
 	if (!pm_str_starts(line, PM_LISTING_MARK))
-		return NULL;
+		return false;
 	line = pm_str_from(line, strlen(PM_LISTING_MARK));
-	bool is_known = pm_parse_decimal(pm_str_split(&line, '>'), &number) && number < run->count;
-	return is_known ? &run->listings[number] : NULL;
+	return pm_parse_decimal(pm_str_split(&line, '>'), ret) && *ret < run->count;
 }
 
 static struct pm_error *parse(struct pm_objdump_run *run)
@@ -99,9 +97,10 @@ static struct pm_error *parse(struct pm_objdump_run *run)
 		struct pm_instruction row = {.text = pm_split_line(&rest)};
 		struct pm_str head = pm_str_trim(pm_str_split(&row.text, ':'));
 		if (!pm_parse_hex(head, &row.address)) {
-			struct pm_listing *next = listing_headed_by(run, head);
-			if (next && (!listing || next > listing)) {
-				listing = next;
+			uint64_t next;
+			if (is_heading(run, head, &next) &&
+			    (!listing || &run->listings[next] > listing)) {
+				listing = &run->listings[next];
 				least = listing->address;
 			}
 		} else if (listing && row.address >= least && row.address < listing->end) {

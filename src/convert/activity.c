@@ -62,8 +62,10 @@ static struct pm_error *take_samples(struct pm_activity *activity, const struct 
 		activity->samples.at[activity->samples.len++] = (struct pm_keyed){
 			pm_elf_address_of(&activity->program.elf, bin->key.words[0]),
 			.number = bin->count};
-		if (!event->data)
-			error = PM_PUSH(&events, (struct pm_keyed){.item = event->data = event});
+		if (!event->data) {
+			event->data = event; // marks it as listed
+			error = PM_PUSH(&events, (struct pm_keyed){.item = event});
+		}
 	}
 	error = error ?: name_events(activity, events.at, events.len);
 	free(events.at);

@@ -93,6 +93,7 @@ static struct pm_error *read_counter(struct reader *reader, const struct pm_item
 static struct pm_error *split_row(struct reader *reader, const struct pm_value *row,
 				  const struct pm_value *ret[3])
 {
+	ret[0] = ret[1] = ret[2] = row;
 	PM_TRY(expect(reader, row, PM_LIST, "a row"));
 	if (row->len != 3)
 		return pm_fail(PM_MALFORMED, PM_LNT_MALFORMED ": a row has %zu parts", row->len);

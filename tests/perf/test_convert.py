@@ -34,7 +34,7 @@ BUILDS = {
 
 def trace(program):
     """The link-time address of each instruction that runs; None for those of other files."""
-    run("gcc", "-O1", "-shared", "-fPIC", PROGRAMS / "stepper.c", "-o", "stepper.so")
+    run("gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", PROGRAMS / "stepper.c", "-o", "stepper.so")
     run(program.path, "60", env={"LD_PRELOAD": "./stepper.so", "LD_BIND_NOW": "1"})
     first = next(line for line in open("maps.txt") if line.endswith(f"{program.path}\n"))
     bias = int(first.split("-")[0], 16) * program.is_relocatable

@@ -13,9 +13,11 @@ struct Shape {
 	virtual int area() const = 0;
 };
 
-template <int Sides> struct Polygon : Shape {
+template <int Sides> class Polygon : public Shape
+{
 	int side;
 
+      public:
 	explicit Polygon(int length) : side(length)
 	{
 	}

@@ -1,7 +1,6 @@
 // Preloaded on x86-64, it writes the program's mappings to maps.txt, and the address of every
 // instruction that it runs to steps.bin. Tests make branch stacks of those, which a virtual machine
 // cannot record.
-#define _GNU_SOURCE
 #include <signal.h>
 #include <stdio.h>
 #include <ucontext.h>
