@@ -48,8 +48,7 @@ static int compare_hottest(const void *left, const void *right)
 static void cut_hottest(struct pm_show_figures *figures, uint64_t count)
 {
 	PM_SORT(&figures->hottest, compare_hottest);
-	while (figures->hottest.len > count)
-		free(figures->hottest.at[--figures->hottest.len].name.at);
+	figures->hottest.len = PM_MIN(figures->hottest.len, count);
 }
 
 // A thread meets its functions in stored order, and of two that are as hot the earlier wins.
@@ -58,10 +57,8 @@ static struct pm_error *rank(struct pm_show_figures *figures, uint64_t topn, str
 {
 	if (figures->is_cut && max_count <= figures->least_hot)
 		return NULL;
-	PM_TRY(PM_PUSH(&figures->hottest, (struct pm_hot_function){max_count, place, {0}}));
-	struct pm_buf *copy = &figures->hottest.at[figures->hottest.len - 1].name;
-	pm_put_str(copy, name);
-	PM_TRY(pm_buf_check(copy));
+	PM_TRY(pm_arena_copy(&figures->names, name, &name));
+	PM_TRY(PM_PUSH(&figures->hottest, (struct pm_hot_function){max_count, place, name}));
 	if (figures->hottest.len / 2 > topn) {
 		cut_hottest(figures, topn);
 		figures->is_cut = true;
@@ -212,7 +209,7 @@ static struct pm_error *merge_figures(struct pm_show_figures *all, struct pm_sho
 	return NULL;
 }
 
-// The hot functions are the first of `hottest`.
+// Counts the hot functions, and keeps the others in `hottest` only for --topn.
 static struct pm_error *find_hot(struct pm_show *show)
 {
 	const struct pm_instr_show_options *options = show->options;
@@ -223,8 +220,14 @@ static struct pm_error *find_hot(struct pm_show *show)
 	if (!options->hot_count)
 		PM_TRY(pm_summary_cutoffs(&show->figures->summary, &share, 1, &cutoff));
 	show->hot_threshold = cutoff.least_count;
-	PM_EACH(hot, &show->figures->hottest)
-		show->hot_functions += hot->max_count >= PM_MAX(cutoff.least_count, 1);
+	size_t kept = 0;
+	PM_EACH(function, &show->figures->hottest) {
+		bool is_hot = function->max_count >= PM_MAX(cutoff.least_count, 1);
+		show->hot_functions += is_hot;
+		show->figures->hottest.at[kept] = *function;
+		kept += is_hot || show->job->common->topn;
+	}
+	show->figures->hottest.len = kept;
 	return NULL;
 }
 
@@ -308,7 +311,7 @@ struct pm_error *pm_instr_show(const struct pm_show_job *job, struct pm_output *
 
 	for (struct pm_show_figures *figures = show.figures; figures < show.figures + threads;
 	     figures++) {
-		cut_hottest(figures, 0);
+		pm_arena_free(&figures->names);
 		free(figures->hottest.at);
 		pm_summary_free(&figures->summary);
 		for (int kind = 0; kind < PM_VALUE_KINDS; kind++)

@@ -9,7 +9,7 @@ struct pm_error *pm_instr_show(const struct pm_show_job *job, struct pm_output *
 
 struct pm_hot_function {
 	uint64_t max_count, place;
-	struct pm_buf name;
+	struct pm_str name;
 };
 
 // Each thread keeps its own; they are merged into the first thread's at the end.
@@ -17,7 +17,8 @@ struct pm_show_figures {
 	_Alignas(PM_CACHE_LINE) struct pm_summary summary;
 	size_t shown, below_cutoff;
 	PM_VEC(struct pm_hot_function) hottest;
-	uint64_t least_hot; // once `hottest` has been cut, a function must be above this
+	struct pm_arena names; // of those
+	uint64_t least_hot;    // once `hottest` has been cut, a function must be above this
 	bool is_cut;
 	struct pm_site_figures {
 		uint64_t sites;

@@ -140,7 +140,7 @@ static void put_tail(const struct pm_show *show, struct pm_buf *buf)
 		PM_EACH(hot, &figures->hottest) {
 			pm_put(buf,
 			       hot == figures->hottest.at ? "\n{\"name\": " : ",\n{\"name\": ");
-			put_name(show, buf, pm_buf_str(&hot->name));
+			put_name(show, buf, hot->name);
 			pm_printf(buf, ", \"max_count\": %" PRIu64 "}", hot->max_count);
 		}
 		pm_put_char(buf, ']');

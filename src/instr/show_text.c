@@ -134,13 +134,13 @@ static void put_totals(const struct pm_show *show, struct pm_buf *buf)
 	const struct pm_hot_function *hot = figures->hottest.at;
 	for (size_t i = 0; i < PM_MIN(common->topn, figures->hottest.len); i++) {
 		pm_put(buf, "  ");
-		pm_show_put_name(show, buf, pm_buf_str(&hot[i].name));
+		pm_show_put_name(show, buf, hot[i].name);
 		put_figure(buf, ", max count = ", hot[i].max_count);
 	}
 	if (show->options->hot_func_list)
 		put_figure(buf, "# Hot count threshold: ", show->hot_threshold);
 	for (size_t i = 0; i < show->hot_functions; i++) {
-		pm_show_put_name(show, buf, pm_buf_str(&hot[i].name));
+		pm_show_put_name(show, buf, hot[i].name);
 		pm_put_char(buf, '\n');
 	}
 }
