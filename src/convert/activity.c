@@ -145,7 +145,7 @@ struct pm_step *pm_step_at(const struct pm_activity *activity, uint64_t address)
 static struct pm_error *disassemble(struct pm_activity *activity,
 				    struct pm_disassembly *disassembly)
 {
-	enum { LONGEST_INSTRUCTION = 16 };
+	enum { LONGEST_INSTRUCTION = 16, SHORT_GAP = 64 };
 	const struct pm_program *program = &activity->program;
 	const struct pm_function *last = NULL;
 	PM_EACH(address, &activity->addresses) {
@@ -158,7 +158,8 @@ static struct pm_error *disassemble(struct pm_activity *activity,
 			start = *address;
 			end = PM_MIN(end, start + LONGEST_INSTRUCTION);
 		}
-		if (function != last)
+		// A new listing costs objdump less than the code in a long gap.
+		if (function != last || start > address[-1] + SHORT_GAP)
 			PM_TRY(PM_PUSH(&disassembly->listings,
 				       (struct pm_listing){program, start}));
 		disassembly->listings.at[disassembly->listings.len - 1].end = end;

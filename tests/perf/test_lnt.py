@@ -218,7 +218,8 @@ def test_show(work):
         assert profmill("show", path).out == listing + "   25.00%  main\n"
         result = profmill("show", path, "--topn=1")
         assert (result.out, result.err) == (listing, "")
-        first = f"main:\n   cycles  Instruction\n  100.00%  {work['main']:x}:{work.code[work['main']]}\n"
+        start = work["main"]
+        first = f"main:\n   cycles  Instruction\n  100.00%  {start:x}:{work.code[start]}\n"
         assert first in profmill("show", path, "--function=mai").out
         assert profmill("show", path, "--all-functions").out.count("Instruction") == 2
     shown = json.loads(profmill("show", "a", "--json", "--function=fib").out)
