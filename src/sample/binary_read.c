@@ -139,8 +139,7 @@ static struct pm_error *intern_some(void *context, size_t task)
 	struct pm_name *interned[NAMES_PER_TASK];
 	struct pm_buf *numerals = &pm_sample_worker(names->profile)->text;
 	numerals->len = 0;
-	PM_TRY(PM_RESERVE(numerals,
-			  (count + 1) * sizeof("18446744073709551615"))); // so that none moves
+	PM_TRY(PM_RESERVE(numerals, (count + 1) * PM_MD5_NAME_SIZE)); // so that none moves
 	for (size_t i = 0; i < count; i++) {
 		struct pm_listed_name name = names->listed.at[start + i];
 		size_t used = numerals->len;

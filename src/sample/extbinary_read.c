@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { RUN_BYTES = 64 << 10 };
+enum { RUN_BITS = 16, SEARCHED_RUN_BITS = 12 }; // of the bytes in a run
 
 // The memory for one section.
 struct holder {
@@ -27,6 +27,7 @@ struct file {
 	struct pm_name_list names;
 	PM_VEC(struct pm_frame) frames;
 	PM_VEC(size_t) context_starts; // in `frames`, and one past the last
+	PM_VEC(bool) is_wanted;	       // by key, if only one function is
 
 	struct pm_metadata metadata;
 
@@ -232,16 +233,36 @@ static struct pm_error *read_run(void *context, size_t number)
 	return NULL;
 }
 
-// A name table may hold the symbol, its MD5, or the numeral of that.
-static bool may_be_wanted(const struct file *file, size_t key, struct pm_str wanted, uint64_t md5)
+// A name table may hold the symbol, its MD5, or the numeral of that. The length alone rules out
+// most names, whose text is then not fetched.
+static bool is_name_of(struct pm_listed_name name, struct pm_str wanted, uint64_t md5)
 {
-	if (file->has_contexts)
-		return wanted.at[0] == '[';
-	struct pm_listed_name name = file->names.listed.at[key];
 	struct pm_str text = {name.text, name.len_or_md5};
-	if (!name.text || pm_parse_md5_name(text, &name.len_or_md5))
+	if (!name.text ||
+	    (text.len < PM_MD5_NAME_SIZE && pm_parse_md5_name(text, &name.len_or_md5)))
 		return name.len_or_md5 == md5;
 	return pm_str_equal(text, wanted);
+}
+
+// Goes by the last frame alone.
+static bool may_be_context(const struct file *file, size_t key, struct pm_str wanted)
+{
+	const struct pm_name *last = file->frames.at[file->context_starts.at[key + 1] - 1].name;
+	wanted.len--;
+	return wanted.at[0] == '[' && (pm_name_is_md5(last) || pm_str_ends(wanted, last->text));
+}
+
+static struct pm_error *mark_wanted(struct file *file, struct pm_str wanted)
+{
+	uint64_t md5;
+	if (!pm_parse_md5_name(wanted, &md5))
+		md5 = pm_md5(wanted);
+	PM_TRY(PM_RESIZE(&file->is_wanted, key_count(file)));
+	for (size_t key = 0; key < file->is_wanted.len; key++)
+		file->is_wanted.at[key] =
+			file->has_contexts ? may_be_context(file, key, wanted)
+					   : is_name_of(file->names.listed.at[key], wanted, md5);
+	return NULL;
 }
 
 // Cuts the section where the first function of each share of its bytes starts. If only one function
@@ -250,13 +271,12 @@ static struct pm_error *plan_runs(struct file *file, struct pm_decoder *table, u
 {
 	enum { UNUSED, SKIPPED, WANTED };
 	const char *only = file->input->only;
-	struct pm_str wanted = pm_str(only ? only : "");
-	uint64_t md5 = 0;
-	if (only && !pm_parse_md5_name(wanted, &md5))
-		md5 = pm_md5(wanted);
+	if (only)
+		PM_TRY(mark_wanted(file, pm_str(only)));
 
 	// Until the ends are known, `end` says what to do with a run.
-	PM_TRY(PM_RESIZE(&file->runs, size / RUN_BYTES + 1));
+	unsigned share_bits = only ? SEARCHED_RUN_BITS : RUN_BITS;
+	PM_TRY(PM_RESIZE(&file->runs, (size >> share_bits) + 1));
 	PM_EACH(run, &file->runs)
 		*run = (struct run){size, UNUSED};
 	size_t count = pm_decode_count(table, "offset table");
@@ -270,11 +290,9 @@ static struct pm_error *plan_runs(struct file *file, struct pm_decoder *table, u
 				       "%s: the offset before byte %" PRIu64
 				       " is past the functions",
 				       table->cursor.phrase, pm_cursor_offset(&table->cursor));
-		struct run *run = &file->runs.at[offset / RUN_BYTES];
+		struct run *run = &file->runs.at[offset >> share_bits];
 		run->start = PM_MIN(run->start, offset);
-		run->end =
-			PM_MAX(run->end,
-			       !only || may_be_wanted(file, key, wanted, md5) ? WANTED : SKIPPED);
+		run->end = PM_MAX(run->end, !only || file->is_wanted.at[key] ? WANTED : SKIPPED);
 	}
 	PM_TRY(check_end(table));
 
@@ -364,6 +382,7 @@ struct pm_error *pm_read_sample_extbinary(struct pm_sample_input *input)
 	free(file.frames.at);
 	free(file.context_starts.at);
 	free(file.metadata.starts.at);
+	free(file.is_wanted.at);
 	free(file.runs.at);
 	return error;
 }

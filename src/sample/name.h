@@ -5,6 +5,8 @@
 #include "base/names.h"
 #include "base/simd.h"
 
+#define PM_MD5_NAME_SIZE sizeof("18446744073709551615")
+
 static inline bool pm_parse_md5_name(struct pm_str text, uint64_t *ret)
 {
 	return text.len && text.at[0] != '0' && pm_parse_decimal(text, ret);

@@ -116,6 +116,16 @@ def test_show_finds_each_function_of_a_large_file(options):
         assert_shown_alike("binary", "--function", name)
 
 
+@pytest.mark.parametrize("options", [[], ["--use-md5"]])
+def test_show_finds_each_context_of_a_large_file(options):
+    profmill("merge", *Program(1, "contexts", 1000).files(1), *options, "-o", "binary")
+    everything = profmill("show", "binary").out
+    contexts = re.findall(r"^\[(.*)\]:", ours("binary"), re.MULTILINE)
+    for context in contexts[:: len(contexts) // 20]:
+        shown = profmill("show", "binary", f"--function=[{context}]").out
+        assert shown.startswith(f"Function: {context}: ") and shown in everything
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
     "options",
