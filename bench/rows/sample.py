@@ -53,7 +53,8 @@ def show_function(places: Places, folder: Path) -> Race:
 
 
 def nest(places: Places, folder: Path) -> Race:
-    return merge(places, first_file(folder), "--convert-sample-profile-layout=nest")
+    """The peer loses the attributes of a nested profile, unless it writes text."""
+    return merge(places, first_file(folder), "--convert-sample-profile-layout=nest", "--text")
 
 
 def tiny_file(places: Places) -> Race:
