@@ -49,6 +49,7 @@ def test_other_bad_text():
     assert "Illegal line offset" in refusal("[f:-1 @ g]:1:1\n")
     assert "Unrecognized sample profile encoding format: line 2" in refusal("#\nhello\n")
     assert "UTF-16" in refusal(GOOD.encode("utf-16"))
+    assert "CR alone" in refusal("f:1:1\r 1: 1\rg:5:4\r")
 
 
 def nested(depth):
