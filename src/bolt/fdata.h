@@ -31,7 +31,14 @@ static inline bool pm_place_is_symbol(const char *place)
 // The name alone, without its escapes.
 void pm_put_place_name(struct pm_buf *buf, struct pm_str place);
 
-void pm_put_fdata_header(struct pm_buf *buf, bool is_bolted, bool no_lbr, struct pm_str events);
+// perf2bolt and merge-fdata put boltedcollection before no_lbr, but llvm-bolt 22 reads only the
+// other order. So the inputs' order is kept.
+struct pm_fdata_header {
+	bool is_bolted, no_lbr, is_bolted_last;
+	struct pm_str events;
+};
+
+void pm_put_fdata_header(struct pm_buf *buf, const struct pm_fdata_header *header);
 
 int pm_compare_fdata_rows(const void *left, const void *right);
 

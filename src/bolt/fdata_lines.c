@@ -46,10 +46,9 @@ INLINE uint64_t bytes_within(uint64_t word, unsigned low, unsigned high)
 	return (word + BYTES(0x80 - low)) & ~(word + BYTES(0x7f - high)) & ~word & BYTES(0x80);
 }
 
-// For long numbers, and at the end of the text. Returns where the number ends, or NULL.
-static const char *read_digits(struct text text, unsigned base, uint64_t *ret)
+const char *pm_read_digits(const char *start, const char *end, unsigned base, uint64_t *ret)
 {
-	const char *start = text.at;
+	struct text text = {start, end};
 	for (*ret = 0;; text.at++) {
 		unsigned digit = (unsigned)peek(&text) - '0', letter = (peek(&text) | 0x20U) - 'a';
 		if (digit > 9 && (base == 10 || letter > 5))
@@ -67,7 +66,7 @@ INLINE bool take_number(struct text *text, uint64_t base, uint64_t *ret)
 	uint64_t letters = base == 16 ? bytes_within(word | BYTES(0x20), 'a', 'f') : 0;
 	uint64_t others = (bytes_within(word, '0', '9') | letters) ^ BYTES(0x80);
 	if (!LIKELY(others && !(others & 0x80))) {
-		const char *end = read_digits(*text, (unsigned)base, ret);
+		const char *end = pm_read_digits(text->at, text->end, (unsigned)base, ret);
 		text->at = end ?: text->at;
 		return end;
 	}

@@ -20,3 +20,11 @@ struct pm_fdata_batch {
 // Takes lines off `*rest` until it is used up or the batch is full. Returns NULL, or which field is
 // malformed; `*rest` then starts with its line.
 const char *pm_parse_fdata(struct pm_str *rest, bool no_lbr, struct pm_fdata_batch *batch);
+
+// The same, faster, for branch records without any irregularity. It takes nothing and returns false
+// if it meets one, or the processor lacks AVX-512. It may read back as far as `readable`.
+bool pm_parse_plain_branches(struct pm_str *rest, const char *readable,
+			     struct pm_fdata_batch *batch);
+
+// Returns where the number ends, or NULL if there is none or it is too large.
+const char *pm_read_digits(const char *start, const char *end, unsigned base, uint64_t *ret);

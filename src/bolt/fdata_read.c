@@ -7,26 +7,27 @@
 
 #include <ctype.h>
 
+enum { RUNS_AHEAD = 4 };
+
 struct header {
-	bool is_bolted, no_lbr;
-	struct pm_str events;
+	struct pm_fdata_header says;
 	size_t size;		  // up to the end of its last line
 	struct pm_str first_line; // after it; empty if the file's head has none
 };
 
-// perf2bolt writes boltedcollection first, and llvm-bolt wants it second.
 static struct header read_header(struct pm_str head)
 {
-	struct header header = {.events = {"", 0}, .first_line = {"", 0}};
+	struct header header = {.says.events = {"", 0}, .first_line = {"", 0}};
 	struct pm_lines lines = pm_lines_of(head);
 	for (struct pm_str line; pm_lines_next(&lines, &line);) {
 		struct pm_str rest = line = pm_str_trim(line);
-		if (!header.is_bolted && pm_str_equal(line, pm_str("boltedcollection"))) {
-			header.is_bolted = true;
-		} else if (!header.no_lbr &&
+		if (!header.says.is_bolted && pm_str_equal(line, pm_str("boltedcollection"))) {
+			header.says.is_bolted = true;
+			header.says.is_bolted_last = header.says.no_lbr;
+		} else if (!header.says.no_lbr &&
 			   pm_str_equal(pm_str_split(&rest, ' '), pm_str("no_lbr"))) {
-			header.no_lbr = true;
-			header.events = pm_str_trim(rest);
+			header.says.no_lbr = true;
+			header.says.events = pm_str_trim(rest);
 		} else {
 			header.first_line = line;
 			break;
@@ -84,7 +85,7 @@ static struct pm_error *fail_in_line(const struct reading *reading, const char *
 	for (; words.len; fields++)
 		take_word(&words);
 	bool has_type = line.at[0] >= '0' && line.at[0] <= '5';
-	bool is_memory = pm_place_is_memory(line.at), no_lbr = reading->header.no_lbr;
+	bool is_memory = pm_place_is_memory(line.at), no_lbr = reading->header.says.no_lbr;
 	size_t wanted = is_memory ? 7 : no_lbr ? 4 : 8;
 	if (!has_type || fields == wanted)
 		return pm_fail(PM_MALFORMED, "Malformed / corrupted %s (line %zu: '%.*s')", field,
@@ -114,19 +115,16 @@ static struct pm_name *intern_respelled(struct pm_tally *tally, struct pm_str pl
 	return name;
 }
 
-// Each loop fetches what the next one needs.
 static struct pm_error *intern_places(struct pm_tally *tally, const struct pm_fdata_batch *batch,
 				      struct pm_name **names)
 {
 	uint64_t hashes[PM_COUNT(batch->places)];
-	for (size_t i = 1; i < batch->place_count; i++) {
-		hashes[i] = pm_hash(batch->places[i]);
-		pm_set_prefetch(&tally->names, hashes[i]);
-	}
-	for (size_t i = 1; i < batch->place_count; i++)
-		pm_set_prefetch_item(&tally->names, hashes[i]);
+	pm_names_guess(&tally->names, batch->places + 1, batch->place_count - 1, hashes + 1,
+		       names + 1);
 	names[0] = NULL;
 	for (size_t i = 1; i < batch->place_count; i++) {
+		if (names[i])
+			continue;
 		struct pm_str place = batch->places[i];
 		names[i] = place.at[2] == ' ' ? intern_respelled(tally, place)
 					      : pm_tally_intern(tally, hashes[i], place);
@@ -136,21 +134,30 @@ static struct pm_error *intern_places(struct pm_tally *tally, const struct pm_fd
 	return NULL;
 }
 
+static void prefetch_run(const struct pm_tally *tally, struct pm_name *const *names,
+			 const struct pm_fdata_run *run)
+{
+	pm_tally_prefetch(tally, names[run->place], run[1].first_row - run->first_row);
+}
+
 static struct pm_error *add_batch(struct pm_tally *tally, struct pm_fdata_batch *batch,
 				  uint64_t weight)
 {
 	struct pm_name *names[PM_COUNT(batch->places)];
 	PM_TRY(intern_places(tally, batch, names));
 	const struct pm_fdata_run *run, *end = batch->runs + batch->run_count;
-	for (run = batch->runs; run < end; run++)
-		pm_tally_prefetch(tally, names[run->place], run[1].first_row - run->first_row);
+	for (run = batch->runs; run < end && run < batch->runs + RUNS_AHEAD; run++)
+		prefetch_run(tally, names, run);
 	for (size_t i = 0; i < batch->row_count; i++) {
 		uint64_t *target = &batch->rows[i].key[PM_FDATA_TARGET];
 		*target = (uintptr_t)names[*target];
 	}
-	for (run = batch->runs; run < end; run++)
+	for (run = batch->runs; run < end; run++) {
+		if (end - run > RUNS_AHEAD)
+			prefetch_run(tally, names, run + RUNS_AHEAD);
 		PM_TRY(pm_tally_add(tally, names[run->place], &batch->rows[run->first_row],
 				    run[1].first_row - run->first_row, weight));
+	}
 	return NULL;
 }
 
@@ -162,11 +169,14 @@ static struct pm_error *read_part(void *context, size_t number)
 	pm_window_open(window, reading->source);
 	PM_TRY(pm_read_text_part(window, number, NULL, &part));
 	struct pm_str rest = part.text;
+	bool no_lbr = reading->header.says.no_lbr;
 	if (part.offset < reading->header.size)
 		rest = pm_str_from(rest, PM_MIN(reading->header.size - part.offset, rest.len));
 	while (rest.len) {
 		struct pm_fdata_batch batch;
-		const char *fault = pm_parse_fdata(&rest, reading->header.no_lbr, &batch);
+		const char *fault = NULL;
+		if (no_lbr || !pm_parse_plain_branches(&rest, part.text.at, &batch))
+			fault = pm_parse_fdata(&rest, no_lbr, &batch);
 		if (fault)
 			return fail_in_line(reading, fault, rest,
 					    part.offset + (size_t)(rest.at - part.text.at));
@@ -195,7 +205,7 @@ static struct pm_error *read_records(struct reading *reading)
 static struct pm_error *note_sort(const struct reading *reading)
 {
 	struct pm_traits *traits = &reading->profile->traits;
-	const struct header *header = &reading->header;
+	const struct pm_fdata_header *header = &reading->header.says;
 	const struct pm_input *input = reading->input;
 	PM_TRY(pm_note_trait(traits, PM_TRAIT_FORMAT, pm_str(pm_format_fdata.name), input));
 	PM_TRY(pm_note_trait(traits, PM_TRAIT_BOLTED,
@@ -206,9 +216,8 @@ static struct pm_error *note_sort(const struct reading *reading)
 
 static struct pm_error *note_lone_header(const struct reading *reading)
 {
-	const struct header *header = &reading->header;
 	struct pm_buf text = {0};
-	pm_put_fdata_header(&text, header->is_bolted, header->no_lbr, header->events);
+	pm_put_fdata_header(&text, &reading->header.says);
 	struct pm_error *error =
 		pm_buf_check(&text)
 			?: pm_note_trait(&reading->profile->traits, PM_TRAIT_LONE_HEADER,
@@ -241,6 +250,9 @@ struct pm_error *pm_fold_fdata(struct pm_bolt_profile *profile, struct pm_input 
 		input->remark = "the file has no records";
 		return note_lone_header(&reading);
 	}
-	PM_TRY(pm_note_trait(&profile->traits, PM_TRAIT_EVENT_LIST, header->events, input));
-	return pm_note_traits(&profile->traits, PM_TRAIT_EVENT, header->events, ' ', input);
+	if (header->says.is_bolted_last)
+		PM_TRY(pm_note_trait(&profile->traits, PM_TRAIT_BOLTED_LAST, pm_str(PM_WITH),
+				     input));
+	PM_TRY(pm_note_trait(&profile->traits, PM_TRAIT_EVENT_LIST, header->says.events, input));
+	return pm_note_traits(&profile->traits, PM_TRAIT_EVENT, header->says.events, ' ', input);
 }

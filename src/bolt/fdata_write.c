@@ -11,15 +11,17 @@ void pm_put_place_name(struct pm_buf *buf, struct pm_str place)
 	}
 }
 
-void pm_put_fdata_header(struct pm_buf *buf, bool is_bolted, bool no_lbr, struct pm_str events)
+void pm_put_fdata_header(struct pm_buf *buf, const struct pm_fdata_header *header)
 {
-	if (is_bolted)
+	if (header->is_bolted && !header->is_bolted_last)
 		pm_put(buf, "boltedcollection\n");
-	if (no_lbr) {
-		pm_put(buf, events.len ? "no_lbr " : "no_lbr");
-		pm_put_str(buf, events);
+	if (header->no_lbr) {
+		pm_put(buf, header->events.len ? "no_lbr " : "no_lbr");
+		pm_put_str(buf, header->events);
 		pm_put_char(buf, '\n');
 	}
+	if (header->is_bolted_last)
+		pm_put(buf, "boltedcollection\n");
 }
 
 int pm_compare_fdata_rows(const void *left, const void *right)
@@ -66,9 +68,11 @@ struct pm_error *pm_write_fdata(struct pm_bolt_profile *profile, struct pm_outpu
 	bool no_lbr = pm_trait_is(traits, PM_TRAIT_NO_LBR, PM_WITH);
 	struct pm_buf header = {0}, events = {0};
 	pm_put_traits(&events, traits, PM_TRAIT_EVENT, " ");
+	struct pm_fdata_header joined = {pm_trait_is(traits, PM_TRAIT_BOLTED, PM_WITH), no_lbr,
+					 pm_trait_is(traits, PM_TRAIT_BOLTED_LAST, PM_WITH),
+					 pm_buf_str(&events)};
 	if (traits->values[PM_TRAIT_FORMAT].len)
-		pm_put_fdata_header(&header, pm_trait_is(traits, PM_TRAIT_BOLTED, PM_WITH), no_lbr,
-				    pm_buf_str(&events));
+		pm_put_fdata_header(&header, &joined);
 	else
 		pm_put_str(&header, pm_first_trait(traits, PM_TRAIT_LONE_HEADER));
 	header.failed |= events.failed;

@@ -132,8 +132,12 @@ struct pm_error *pm_tally_add(struct pm_tally *tally, struct pm_name *name, cons
 }
 
 // The table's own size cannot be read without the lock, nor without the wait that is to be avoided.
+#ifdef __x86_64__
+__attribute__((target("prfchw"))) // a processor without it takes it for a no-op
+#endif
 void pm_tally_prefetch(const struct pm_tally *tally, const struct pm_name *name, size_t count)
 {
+	__builtin_prefetch(&tally->locks[name->hash % PM_TALLY_LOCKS], 1);
 	uintptr_t table = (uintptr_t)pm_rows_of(name);
 	size_t size = table ? table_size(count + count / 2 + 1, tally->width) : 0;
 	for (size_t at = 0; at < size; at += PM_CACHE_LINE)

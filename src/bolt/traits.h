@@ -20,6 +20,7 @@ enum pm_trait {
 	PM_TRAIT_EVENT,
 	PM_TRAIT_ORIGIN,
 	PM_TRAIT_MEMORY_EVENTS,
+	PM_TRAIT_BOLTED_LAST,
 	PM_TRAIT_LONE_HEADER, // of an fdata file that has no records
 	PM_TRAIT_COUNT,
 };

@@ -88,18 +88,15 @@ struct pm_error *pm_sample_name(struct pm_sample_profile *profile, struct pm_str
 struct pm_error *pm_sample_names(struct pm_sample_profile *profile, const struct pm_str *texts,
 				 size_t count, struct pm_name **ret)
 {
-	enum { GROUP = 64 };
+	enum { GROUP = 256 };
 	for (size_t done = 0; done < count; done += GROUP) {
 		uint64_t hashes[GROUP];
 		size_t size = PM_MIN(count - done, GROUP);
+		pm_names_guess(&profile->names, texts + done, size, hashes, ret + done);
 		for (size_t i = 0; i < size; i++) {
-			hashes[i] = pm_hash(texts[done + i]);
-			pm_set_prefetch(&profile->names, hashes[i]);
+			if (!ret[done + i])
+				PM_TRY(intern(profile, hashes[i], texts[done + i], &ret[done + i]));
 		}
-		for (size_t i = 0; i < size; i++)
-			pm_set_prefetch_item(&profile->names, hashes[i]);
-		for (size_t i = 0; i < size; i++)
-			PM_TRY(intern(profile, hashes[i], texts[done + i], &ret[done + i]));
 	}
 	return NULL;
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.bolt_yaml import facts, load
-from support.tools import BUILD, llvm, run
+from support.tools import BUILD, llvm, run, write
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="BOLT is tested on x86-64")
 
@@ -65,6 +65,12 @@ def test_samples_from_perf2bolt():
     merge_like_the_peer(["1.fdata", "2.fdata"])
     assert Path("ours").read_text().startswith("no_lbr cpu-clock:u")
     assert optimize("ours")[0] == optimize("theirs")[0] >= 3
+
+
+def test_samples_of_a_bolted_program():
+    write("a", "no_lbr cycles:u:\nboltedcollection\n1 main 0 10\n")
+    run(BUILD / "merge-fdata", "a", "a", "-o", "ours")
+    assert optimize("ours")[0] == 1
 
 
 def test_yaml_with_pseudo_probes():

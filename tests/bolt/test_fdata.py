@@ -64,8 +64,11 @@ def test_other_spellings_are_the_same_record():
     assert merge("1 main a 1 main b 1 1\n", other).out == "1 main a 1 main b 2 3\n"
 
 
-def test_header_lines_in_the_order_that_llvm_bolt_reads():
-    assert merge("no_lbr\nboltedcollection\n1 a 0 1\n").out == "boltedcollection\nno_lbr\n1 a 0 1\n"
+def test_header_lines_keep_their_order():
+    usual, turned = "boltedcollection\nno_lbr\n", "no_lbr\nboltedcollection\n"
+    for one, other, header in [(usual,) * 3, (usual, turned, turned), (turned, usual, turned)]:
+        assert merge(one + "1 a 0 1\n", other + "1 a 0 1\n").out == header + "1 a 0 2\n"
+    assert merge(turned).out == turned
 
 
 @pytest.mark.parametrize("text", [BRANCHES, SAMPLES])
@@ -74,6 +77,7 @@ def test_text_as_people_save_it(text):
         result = merge(saved)
         assert (result.out, result.err) == (text, ""), name
     assert "UTF-16" in merge(text, text.encode("utf-16"), status=1).err
+    assert "CR alone" in merge(text.replace("\n", "\r"), status=1).err
 
 
 def test_a_name_longer_than_a_part():
@@ -229,6 +233,53 @@ def test_damaged_files_count_whole_or_not_at_all():
     merged = [entry["path"] for entry in inputs if entry["status"] == "merged"]
     assert 20 < len(merged) < 380
     assert profmill("merge", *merged).bytes == lenient.bytes
+
+
+def plain_branches(rng, lines):
+    """Records as BOLT writes them, with names and numbers of all lengths."""
+
+    def place():
+        size = rng.choice([1, 2, 9, 29, 30, *range(59, 66), *range(124, 129), 300])
+        return f"{rng.randrange(3)} " + "n" * (size - 1) + rng.choice("ab1é")
+
+    def number():
+        return rng.getrandbits(rng.choice([1, 1, 1, 4, 4, 8, 8, 12, 23, 24, 28, 29, 64]))
+
+    def record(source):
+        target = rng.choice([source, place()])
+        return f"{source} {number():x} {target} {number():x} {number() % 999} {number() >> 9}\n"
+
+    sources = [place() for _ in range(lines // 3)]
+    return "".join(record(source) for source in sources for _ in range(rng.randint(1, 5))).encode()
+
+
+@pytest.mark.skipif("avx512bw" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX-512")
+def test_the_vector_parser_agrees_with_the_general_one():
+    rng = random.Random(1)
+    pieces = [
+        b"",
+        b"",
+        b"  ",
+        b"1 ",
+        b" 1",
+        *(bytes([c]) for c in b"   \n\n\r\t\\\0\xff/039:@AF`afg"),
+    ]
+    write("in/whole", plain_branches(rng, 20_000))
+    for number in range(4000):
+        text = bytearray(plain_branches(rng, 12))
+        # A separator that is lost here may turn up there.
+        separators = [at for at, byte in enumerate(text) if byte <= 32]
+        for _ in range(rng.randint(1, 2)):
+            at = max(rng.choice(separators) + rng.randint(-2, 2), 0)
+            text[at : at + rng.randrange(3)] = rng.choice(pieces)
+        write(f"in/{number}", plain_branches(rng, 3) + text)
+    results = []
+    for variant in ("avx512", "portable"):
+        options = ["--failure-mode=all", "--report=report.json"]
+        result = profmill("merge", "in", *options, env={"PROFMILL_SIMD": variant})
+        results.append((result.bytes, Path("report.json").read_bytes()))
+    assert results[0] == results[1]
+    assert 400 < json.loads(results[0][1])["totals"]["merged"] < 3600
 
 
 @pytest.mark.parametrize("path", shared_samples("llvm/bolt-fdata/*"))
