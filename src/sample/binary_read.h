@@ -98,7 +98,3 @@ struct pm_body_decoder pm_body_decoder(const struct pm_sample_input *input, stru
 // Takes a function's body, which follows its head count and name.
 struct pm_error *pm_decode_function(struct pm_body_decoder *bodies, struct pm_name *name,
 				    uint64_t head, struct pm_bodies *ret);
-
-// The section headers of an extensible binary file.
-typedef PM_VEC(struct pm_section) pm_sections;
-struct pm_error *pm_read_sections(struct pm_sample_input *input, pm_sections *ret);

@@ -1,18 +1,12 @@
 // The sections from one name table to the next form a group; nearly every file has just one. Its
 // tables are read first. Its functions are then cut into runs along their table of offsets, and
 // threads read those side by side.
-#include "base/inflate.h"
 #include "sample/metadata_read.h"
+#include "sample/sections.h"
 
 #include <inttypes.h>
 
 enum { RUN_BITS = 16, SEARCHED_RUN_BITS = 12 }; // of the bytes in a run
-
-// The memory for one section.
-struct holder {
-	struct pm_window window;
-	struct pm_inflater inflater;
-};
 
 struct run {
 	uint64_t start, end;
@@ -21,7 +15,7 @@ struct run {
 struct file {
 	struct pm_sample_input *input;
 	pm_sections sections;
-	struct holder for_names, for_metadata, for_functions, for_others;
+	struct pm_section_space for_names, for_metadata, for_functions, for_others;
 	bool has_contexts, has_vtables;
 
 	struct pm_name_list names;
@@ -35,61 +29,6 @@ struct file {
 	struct pm_str inflated;		    // its content, if it is compressed
 	PM_VEC(struct run) runs;
 };
-
-struct pm_error *pm_read_sections(struct pm_sample_input *input, pm_sections *ret)
-{
-	const struct pm_source *source = input->source;
-	struct pm_decoder decoder = {
-		pm_cursor_over(source->head, 0, PM_LITTLE, PM_SAMPLE_TRUNCATED)};
-	decoder.cursor.code = PM_TRUNCATED;
-	uint64_t count;
-	PM_TRY(pm_decode_start(&decoder, input));
-	PM_TRY(pm_take64(&decoder.cursor, "header", &count));
-	uint64_t start = pm_cursor_offset(&decoder.cursor);
-	uint64_t end = pm_add_saturating(start, pm_mul_saturating(count, sizeof(*ret->at)));
-	if (end > source->size)
-		return pm_fail_cut_short(PM_SAMPLE_TRUNCATED, "header", end, source->size);
-	PM_TRY(PM_RESIZE(ret, count));
-	PM_TRY(pm_source_read(source, start, end - start, ret->at));
-	uint64_t total = 0;
-	PM_EACH(section, ret) {
-		end = PM_MAX(end, pm_add_saturating(section->offset, section->size));
-		total = pm_add_saturating(total, section->size);
-	}
-	if (end > source->size)
-		return pm_fail_cut_short(PM_SAMPLE_TRUNCATED, "sections", end, source->size);
-	return total > source->size
-		       ? pm_fail(PM_MALFORMED, PM_SAMPLE_MALFORMED ": its sections overlap")
-		       : NULL;
-}
-
-// In a compressed section, errors count bytes from the start of what it inflates to.
-static struct pm_error *load(const struct file *file, const struct pm_section *section,
-			     struct holder *holder, struct pm_decoder *ret)
-{
-	struct pm_str bytes;
-	pm_window_open(&holder->window, file->input->source);
-	PM_TRY(pm_window_view(&holder->window, section->offset, section->size, &bytes));
-	*ret = (struct pm_decoder){
-		pm_cursor_over(bytes, section->offset, PM_LITTLE, PM_SAMPLE_MALFORMED)};
-	if (!(section->flags & PM_SECTION_COMPRESSED))
-		return NULL;
-	uint64_t size = pm_decode(ret, "section size"), packed = pm_decode(ret, "section size");
-	PM_TRY(ret->error ?: pm_take_str(&ret->cursor, packed, "compressed section", &bytes));
-	PM_TRY(pm_sample_error_at("byte", section->offset,
-				  pm_inflate(&holder->inflater, bytes, size)));
-	ret->cursor = pm_cursor_over(pm_buf_str(&holder->inflater.bytes), 0, PM_LITTLE,
-				     PM_SAMPLE_MALFORMED " in a compressed section");
-	return NULL;
-}
-
-static struct pm_error *check_end(const struct pm_decoder *decoder)
-{
-	if (decoder->error || !pm_cursor_left(&decoder->cursor))
-		return decoder->error;
-	return pm_fail(PM_MALFORMED, "%s: a section goes on past its content at byte %" PRIu64,
-		       decoder->cursor.phrase, pm_cursor_offset(&decoder->cursor));
-}
 
 // How many names or contexts there are for a function to go by.
 static size_t key_count(const struct file *file)
@@ -125,7 +64,7 @@ static struct pm_error *index_metadata(struct file *file, const struct pm_sectio
 {
 	struct pm_metadata *metadata = &file->metadata;
 	struct pm_decoder decoder;
-	PM_TRY(load(file, section, &file->for_metadata, &decoder));
+	PM_TRY(pm_load_section(file->input->source, section, &file->for_metadata, &decoder));
 	if (section->flags & PM_METADATA_CHECKSUMS)
 		pm_sample_note_traits(file->input, PM_HAS_PROBES);
 	metadata->section = decoder.cursor;
@@ -164,20 +103,20 @@ static struct pm_error *read_table(struct file *file, const struct pm_section *s
 	switch (section->type) {
 	case PM_SECTION_SUMMARY:
 		read_summary_flags(file, section->flags);
-		PM_TRY(load(file, section, &file->for_others, &decoder));
-		return pm_decode_summary(&decoder, file->input) ?: check_end(&decoder);
+		PM_TRY(pm_load_section(file->input->source, section, &file->for_others, &decoder));
+		return pm_decode_summary(&decoder, file->input) ?: pm_check_section_end(&decoder);
 	case PM_SECTION_NAMES:
 		if (section->flags & PM_NAMES_UNIQUE_SUFFIXES)
 			pm_sample_note_traits(file->input, PM_HAS_UNIQUE_SUFFIXES);
-		PM_TRY(load(file, section, &file->for_names, &decoder));
+		PM_TRY(pm_load_section(file->input->source, section, &file->for_names, &decoder));
 		PM_TRY(pm_decode_names(&decoder, section->flags, &file->names)
-			       ?: check_end(&decoder));
+			       ?: pm_check_section_end(&decoder));
 		return file->input->only ? NULL : pm_intern_names(&file->names);
 	case PM_SECTION_CONTEXTS:
-		PM_TRY(load(file, section, &file->for_others, &decoder));
-		return read_contexts(file, &decoder) ?: check_end(&decoder);
+		PM_TRY(pm_load_section(file->input->source, section, &file->for_others, &decoder));
+		return read_contexts(file, &decoder) ?: pm_check_section_end(&decoder);
 	case PM_SECTION_SYMBOLS:
-		PM_TRY(load(file, section, &file->for_others, &decoder));
+		PM_TRY(pm_load_section(file->input->source, section, &file->for_others, &decoder));
 		return read_symbols(file->input, &decoder.cursor);
 	case PM_SECTION_METADATA:
 		return index_metadata(file, section);
@@ -294,7 +233,7 @@ static struct pm_error *plan_runs(struct file *file, struct pm_decoder *table, u
 		run->start = PM_MIN(run->start, offset);
 		run->end = PM_MAX(run->end, !only || file->is_wanted.at[key] ? WANTED : SKIPPED);
 	}
-	PM_TRY(check_end(table));
+	PM_TRY(pm_check_section_end(table));
 
 	size_t kept = file->runs.len;
 	for (size_t i = file->runs.len; i--;) {
@@ -315,12 +254,13 @@ static struct pm_error *read_functions(struct file *file, const struct pm_sectio
 	uint64_t size = section->size;
 	file->functions = section;
 	if (section->flags & PM_SECTION_COMPRESSED) {
-		PM_TRY(load(file, section, &file->for_functions, &decoder));
+		PM_TRY(pm_load_section(file->input->source, section, &file->for_functions,
+				       &decoder));
 		file->inflated = pm_buf_str(&file->for_functions.inflater.bytes);
 		size = file->inflated.len;
 	}
 	file->runs.len = 0;
-	PM_TRY(offsets ? load(file, offsets, &file->for_others, &decoder)
+	PM_TRY(offsets ? pm_load_section(file->input->source, offsets, &file->for_others, &decoder)
 				 ?: plan_runs(file, &decoder, size)
 		       : PM_PUSH(&file->runs, (struct run){0, size}));
 	return pm_parallel(file->input->profile->pool, file->runs.len, read_run, file);
@@ -360,12 +300,6 @@ static struct pm_error *read_groups(struct file *file)
 	return read_group(file, start, file->sections.at + file->sections.len);
 }
 
-static void free_holder(struct holder *holder)
-{
-	free(holder->window.space.at);
-	pm_inflater_free(&holder->inflater);
-}
-
 struct pm_error *pm_read_sample_extbinary(struct pm_sample_input *input)
 {
 	// The name table is large, so its memory is kept for the thread's next input.
@@ -374,9 +308,9 @@ struct pm_error *pm_read_sample_extbinary(struct pm_sample_input *input)
 	struct pm_error *error = read_groups(&file);
 	*kept = file.for_names.window;
 	pm_inflater_free(&file.for_names.inflater);
-	free_holder(&file.for_metadata);
-	free_holder(&file.for_functions);
-	free_holder(&file.for_others);
+	pm_section_space_free(&file.for_metadata);
+	pm_section_space_free(&file.for_functions);
+	pm_section_space_free(&file.for_others);
 	pm_name_list_free(&file.names);
 	free(file.sections.at);
 	free(file.frames.at);

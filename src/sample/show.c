@@ -1,7 +1,7 @@
 #include "sample/show.h"
 
 #include "binary/demangle.h"
-#include "sample/binary_read.h"
+#include "sample/sections.h"
 
 #include <inttypes.h>
 
