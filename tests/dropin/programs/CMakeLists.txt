@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(app C CXX)
+add_executable(app app.c)
+enable_testing()
+add_test(NAME plain COMMAND app)
+add_test(NAME with_argument COMMAND app 1)
