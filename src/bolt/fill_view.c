@@ -119,6 +119,8 @@ struct pm_error *pm_fill_bolt_view(struct pm_view *view, const struct pm_view_in
 	bool is_yaml = pm_bolt_is_yaml(state->profile);
 	bool has_branches = !pm_trait_is(&state->profile->traits, PM_TRAIT_NO_LBR, PM_WITH);
 	view->part = is_yaml ? "block edge" : has_branches ? "edge" : "address";
+	view->dialect = 2U * is_yaml + has_branches;
+	view->stem_of = pm_without_lto_suffix;
 	view->has_entries = has_branches;
 	view->has_checksums = is_yaml;
 	view->symbol_of = symbol_of;

@@ -67,11 +67,13 @@ bool pm_run_comparison(const struct pm_compare_flags *flags, const pm_arguments 
 								  session.ledgers, &output));
 	pm_comparison_free(&session.comparison);
 	for (int side = 0; side < PM_SIDES; side++) {
-		struct pm_ledger *ledgers[] = {&session.ledgers[side], &session.sides[side].ledger};
-		for (size_t i = 0; i < PM_COUNT(ledgers); i++) {
-			pm_ledger_sort(ledgers[i]);
-			pm_say_warnings(ledgers[i]);
-		}
+		pm_ledger_sort(&session.ledgers[side]);
+		pm_ledger_sort(&session.sides[side].ledger);
+		if (error)
+			pm_say_warnings(&session.ledgers[side]);
+		else // which also tells of empty inputs
+			pm_conclude_merge(&session.ledgers[side], NULL);
+		pm_say_warnings(&session.sides[side].ledger);
 		pm_loaded_free(&session.sides[side]);
 		pm_ledger_free(&session.ledgers[side]);
 	}

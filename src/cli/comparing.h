@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "cli/perf_options.h"
 #include "compare/compare.h"
 #include "convert/perf_kind.h"
 
@@ -16,6 +17,7 @@ struct pm_compare_flags {
 };
 
 extern const struct pm_option pm_compare_table[];
+#define PM_COMPARE_PERF_TITLE PM_PERF_OPTIONS_TITLE " (here, --min-percent is 0 unless given)"
 
 // `ledgers` say what became of the inputs of each side.
 typedef struct pm_error *pm_comparison_writer(void *context, struct pm_comparison *comparison,

@@ -1,6 +1,5 @@
 #include "compare/diff.h"
 #include "cli/comparing.h"
-#include "cli/perf_options.h"
 
 #include <unistd.h>
 
@@ -88,7 +87,7 @@ int pm_diff_command(const struct pm_invocation *invocation)
 		{"Options", table, &options},
 		{"Gates (exit status 1 if one fails, 2 on an error)", gate_table, &options},
 		{"Inputs and output", pm_compare_table, &flags},
-		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &flags.perf.reading},
+		{PM_COMPARE_PERF_TITLE, pm_perf_table, &flags.perf.reading},
 		{0},
 	};
 	struct pm_command_line line = {

@@ -1,7 +1,8 @@
 #include "report/report.h"
 #include "cli/comparing.h"
-#include "cli/perf_options.h"
 #include "merge/ledger_json.h"
+
+#include <unistd.h>
 
 struct report_flags {
 	const char *ledger_paths[PM_SIDES];
@@ -32,10 +33,13 @@ static struct pm_error *write_report(void *context, struct pm_comparison *compar
 	return pm_write_report(comparison, flags->ledgers, output);
 }
 
-static struct pm_error *prepare(struct report_flags *flags, const pm_arguments *operands)
+static struct pm_error *prepare(struct report_flags *flags, const pm_arguments *operands,
+				const char *output)
 {
 	if (!operands->len || operands->len > PM_SIDES)
 		return pm_fail(PM_USAGE, "report takes one profile, or an old and a new one");
+	if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
+		return pm_fail(PM_USAGE, "the page is for a browser; name its file with -o");
 	if (flags->ledger_paths[PM_NEW] && operands->len < PM_SIDES)
 		return pm_fail(PM_USAGE, "--other-ledger needs a second profile");
 	for (int side = 0; side < PM_SIDES; side++) {
@@ -57,7 +61,7 @@ int pm_report_command(const struct pm_invocation *invocation)
 	const struct pm_option_group groups[] = {
 		{"Options", table, &own},
 		{"Inputs and output", pm_compare_table, &flags},
-		{PM_PERF_OPTIONS_TITLE, pm_perf_table, &flags.perf.reading},
+		{PM_COMPARE_PERF_TITLE, pm_perf_table, &flags.perf.reading},
 		{0},
 	};
 	struct pm_command_line line = {
@@ -67,7 +71,7 @@ int pm_report_command(const struct pm_invocation *invocation)
 		.groups = groups};
 	int status;
 	if (pm_start_command(invocation, &line, &status))
-		status = pm_conclude(prepare(&own, &line.operands))
+		status = pm_conclude(prepare(&own, &line.operands, flags.output))
 				 ?: !pm_run_comparison(&flags, &line.operands, write_report, &own);
 	pm_command_line_free(&line);
 	for (int side = 0; side < PM_SIDES; side++)

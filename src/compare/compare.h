@@ -1,9 +1,10 @@
 // Two views, with their functions paired up. One view alone is a comparison with nothing.
 #pragma once
 
+#include "profile/overlap.h"
 #include "profile/view.h"
 
-enum { PM_OLD, PM_NEW, PM_SIDES };
+enum { PM_OLD = PM_BASE, PM_NEW = PM_TEST };
 
 // A function without counts is as good as absent, so --sparse makes no function new or vanished.
 enum pm_fate { PM_KEPT, PM_APPEARED, PM_VANISHED, PM_STALE, PM_FATES };
@@ -46,6 +47,7 @@ struct pm_comparison {
 	enum { PM_BY_NAME, PM_BY_MD5, PM_BY_SYMBOL } naming;
 	const char *part; // by which `overlap` is measured, or NULL if it is by function
 	bool has_checksums;
+	bool has_one_unit; // so the totals can be compared
 	double totals[PM_SIDES];
 	struct pm_figures figures;
 	PM_VEC(struct pm_keyed) pairs; // its items are pairs, by falling change in share
@@ -81,8 +83,11 @@ static inline const struct pm_view_function *pm_function_of(const struct pm_pair
 
 static inline double pm_share_of(const struct pm_comparison *comparison, int side, uint64_t count)
 {
-	return count ? (double)count / comparison->totals[side] : 0;
+	return pm_share((double)count, comparison->totals[side]);
 }
+
+// Neighbours in `pairs` lie far apart in memory. This fetches a few hundred before they are used.
+void pm_prefetch_pairs(const struct pm_keyed *pairs, size_t count);
 
 // The new share less the old, for counts of a function or of a detail.
 double pm_change_of(const struct pm_comparison *comparison, const uint64_t *counts);
@@ -111,6 +116,9 @@ struct pm_error *pm_join_details(const struct pm_comparison *comparison, const s
 void pm_put_detail_label(const struct pm_detail *detail, struct pm_buf *buf);
 void pm_put_detail_name(const struct pm_view *view, const struct pm_detail *detail,
 			struct pm_buf *buf);
+
+// For pm_compare(): fills one of `parts`. The context is the comparison.
+pm_task pm_pair_part;
 
 // What two functions must have in common to be a pair. It may lie in `buf`.
 struct pm_str pm_matching_name(const struct pm_comparison *comparison, int side, struct pm_str name,

@@ -26,6 +26,8 @@ static struct pm_error *list_side(const struct pm_view *view, const struct pm_pa
 // The deeper of two details lies below one that the other side lacks or has finished.
 static int join_order(const struct pm_detail *old, const struct pm_detail *now)
 {
+	if (old->type == PM_DETAIL_INSTRUCTION && old->key[0] != now->key[0])
+		return -1; // the code differs, so all of the old comes first
 	return old->depth != now->depth ? PM_COMPARE(now->depth, old->depth)
 					: pm_detail_order(old, now);
 }

@@ -8,16 +8,16 @@ void pm_put_detail(const struct pm_comparison *comparison, const struct pm_joine
 {
 	const struct pm_detail *detail = joined->sides[pm_side_of(joined)];
 	pm_put_detail_label(detail, buf);
+	pm_put(buf, detail->type == PM_DETAIL_INLINED ? " inlines" : "");
 	pm_put(buf, detail->label.len && detail->name.len ? " " : "");
 	pm_put_detail_name(comparison->views[pm_side_of(joined)], detail, buf);
 }
 
 void pm_put_percent(struct pm_buf *buf, double share)
 {
-	static const struct pm_view millionths = {.places = 6};
 	unsigned __int128 size = (unsigned __int128)((share < 0 ? -share : share) * 1e8 + 0.5);
 	pm_put(buf, share < 0 && size ? "-" : "");
-	pm_view_put_count(&millionths, buf, size);
+	pm_put_fixed_point(buf, size, 6);
 }
 
 struct writing {
@@ -30,7 +30,9 @@ struct writing {
 static struct pm_error *write_part(void *context, size_t part, struct pm_buf *buf)
 {
 	const struct writing *writing = context;
-	for (size_t i = part * PART_PAIRS; i < PM_MIN((part + 1) * PART_PAIRS, writing->count); i++)
+	size_t first = part * PART_PAIRS, end = PM_MIN(first + PART_PAIRS, writing->count);
+	pm_prefetch_pairs(writing->pairs + first, end - first);
+	for (size_t i = first; i < end; i++)
 		PM_TRY(writing->put(writing->context, writing->pairs[i].item, i, buf));
 	return NULL;
 }
@@ -55,8 +57,9 @@ static struct pm_error *choose_part(void *context, size_t part)
 {
 	const struct pm_diff *diff = context;
 	struct pm_buf *shown = diff->comparison->lanes[pm_worker()].names;
-	for (size_t i = part * PART_PAIRS; i < PM_MIN((part + 1) * PART_PAIRS, diff->chosen.len);
-	     i++) {
+	size_t first = part * PART_PAIRS, end = PM_MIN(first + PART_PAIRS, diff->chosen.len);
+	pm_prefetch_pairs(diff->chosen.at + first, end - first);
+	for (size_t i = first; i < end; i++) {
 		const struct pm_pair *pair = diff->chosen.at[i].item;
 		shown->len = 0;
 		pm_put_pair_name(diff->comparison, pair, shown);

@@ -4,14 +4,6 @@
 
 static const char *const side_names[PM_SIDES] = {"old", "new"};
 
-static const char *const type_names[] = {
-	[PM_DETAIL_COUNTER] = "counter", [PM_DETAIL_LINE] = "line",
-	[PM_DETAIL_EDGE] = "edge",	 [PM_DETAIL_INSTRUCTION] = "instruction",
-	[PM_DETAIL_INLINED] = "inlined", [PM_DETAIL_CONTEXT] = "context",
-	[PM_DETAIL_SITE] = "site",	 [PM_DETAIL_CALLER] = "caller",
-	[PM_DETAIL_VALUE] = "value",
-};
-
 static void put_text_member(struct pm_buf *buf, const char *key, const char *text)
 {
 	pm_printf(buf, "\"%s\": ", key);
@@ -106,7 +98,7 @@ static struct pm_error *put_json_details(const struct pm_comparison *comparison,
 	PM_EACH(joined, &lane->joined) {
 		const struct pm_detail *detail = joined->sides[pm_side_of(joined)];
 		pm_printf(buf, "%s\n  {\"type\": \"%s\", \"depth\": %u, \"label\": ",
-			  joined == lane->joined.at ? "" : ",", type_names[detail->type],
+			  joined == lane->joined.at ? "" : ",", pm_detail_type_names[detail->type],
 			  detail->depth);
 		lane->names->len = 0;
 		pm_put_detail(comparison, joined, lane->names);

@@ -48,7 +48,8 @@ static void put_literal(const struct table *table, struct pm_buf *buf, struct pm
 		uint8_t c = (uint8_t)text.at[i];
 		if (c == '\t')
 			pm_put_char(buf, ' ');
-		else if (c < ' ' || c == 0x7f || (ticks && c == '\\'))
+		else if (c < ' ' || c == 0x7f ||
+			 (ticks && pm_str_starts(pm_str_from(text, i), "\\|")))
 			pm_printf(buf, "\\x%02x", c);
 		else if (ticks && c == '|')
 			pm_put(buf, "\\|");
@@ -60,10 +61,10 @@ static void put_literal(const struct table *table, struct pm_buf *buf, struct pm
 }
 
 // With commas between the thousands.
-static void put_count(const struct pm_view *view, struct pm_buf *buf, unsigned __int128 count)
+static void put_count(struct pm_buf *buf, unsigned __int128 count, unsigned places)
 {
 	size_t start = buf->len;
-	pm_view_put_count(view, buf, count);
+	pm_put_fixed_point(buf, count, places);
 	size_t end = start;
 	while (end < buf->len && buf->at[end] != '.')
 		end++;
@@ -72,6 +73,12 @@ static void put_count(const struct pm_view *view, struct pm_buf *buf, unsigned _
 		memmove(buf->at + end + 1, buf->at + end, buf->len - end);
 		buf->at[end] = ',';
 	}
+}
+
+static void put_tally(struct pm_buf *buf, size_t count, const struct pm_view *view)
+{
+	put_count(buf, count, 0);
+	pm_printf(buf, " %s%s", view->noun, PM_PLURAL(count));
 }
 
 // Aligns what has been put since `start` to the right.
@@ -91,7 +98,7 @@ static void put_share(struct pm_buf *buf, double share)
 	if (share > 0 && share < 0.00005)
 		pm_put(buf, "<0.01%");
 	else
-		pm_printf(buf, "%.2f%%", share * 100);
+		pm_put_overlap_percent(buf, share, 2);
 }
 
 // All cells but the last. `joined` is NULL for a whole function.
@@ -114,7 +121,7 @@ static void put_figures(const struct table *table, const uint64_t *counts,
 		    (!joined->sides[side] || joined->sides[side]->type == PM_DETAIL_CALLER))
 			pm_put(buf, "");
 		else if (column >= PM_SIDES)
-			put_count(comparison->views[side], buf, counts[side]);
+			put_count(buf, counts[side], comparison->views[side]->places);
 		else if (counts[side])
 			put_share(buf, pm_share_of(comparison, side, counts[side]));
 		end_cell(table, buf, start,
@@ -198,8 +205,9 @@ static struct pm_error *write_table(const struct table *table, struct pm_buf *bu
 	if (!diff->options->topn || len <= diff->options->topn)
 		return NULL;
 	struct pm_buf rest = {0};
-	pm_printf(&rest, "%s... and %zu more\n", table->is_markdown ? "\n" : "  ",
-		  len - (size_t)diff->options->topn);
+	pm_put(&rest, table->is_markdown ? "\n... and " : "  ... and ");
+	put_count(&rest, len - diff->options->topn, 0);
+	pm_put(&rest, " more\n");
 	return pm_output_drain(diff->output, &rest);
 }
 
@@ -228,8 +236,9 @@ static struct pm_error *write_fate(const struct table *table, enum pm_fate fate)
 	if (!error) {
 		struct pm_buf buf = {0};
 		put_heading(table, &buf, titles[fate]);
-		pm_printf(&buf, ": %zu %s%s, with ", len, diff->comparison->views[PM_OLD]->noun,
-			  PM_PLURAL(len));
+		pm_put(&buf, ": ");
+		put_tally(&buf, len, diff->comparison->views[PM_OLD]);
+		pm_put(&buf, ", with ");
 		put_share(&buf, figures->shares[fate == PM_APPEARED]);
 		pm_put(&buf, fate == PM_APPEARED ? " of the new total" : " of the old total");
 		if (fate == PM_STALE) {
@@ -257,16 +266,32 @@ static void put_profile(struct table *table, struct pm_buf *buf, int side)
 	put_literal(table, buf, pm_str(view->path));
 	pm_printf(buf, " (%s): ", view->kind->name);
 	size_t start = buf->len;
-	put_count(view, buf, view->total);
+	put_count(buf, view->total, view->places);
 	table->count_widths[side] = PM_MAX((int)(buf->len - start), view->places ? 12 : 3);
 	pm_put_char(buf, ' ');
-	put_literal(&(struct table){.is_markdown = table->is_markdown && view->has_code}, buf,
-		    pm_str(view->metric));
-	pm_printf(buf, " in %zu %s%s", view->counted, view->noun, PM_PLURAL(view->counted));
+	if (view->has_code) // the file names it
+		put_literal(table, buf, pm_str(view->metric));
+	else
+		pm_put(buf, view->metric);
+	pm_put(buf, " in ");
+	put_tally(buf, view->counted, view);
 	double change;
 	if (side == PM_NEW && pm_total_change(table->diff->comparison, &change))
 		pm_printf(buf, " (total %+.2f%%)", change);
 	pm_put_char(buf, '\n');
+}
+
+static void put_other_metrics(const struct table *table, struct pm_buf *buf)
+{
+	const struct pm_view *view = table->diff->comparison->views[PM_NEW];
+	if (view->metrics.len < 2)
+		return;
+	start_fact(table, buf, "Metrics:");
+	PM_EACH(metric, &view->metrics) {
+		pm_put(buf, metric == view->metrics.at ? "" : ", ");
+		put_literal(table, buf, pm_str(*metric));
+	}
+	pm_put(buf, " (--metric picks one)\n");
 }
 
 static void put_summary(struct table *table, struct pm_buf *buf)
@@ -275,6 +300,7 @@ static void put_summary(struct table *table, struct pm_buf *buf)
 	const struct pm_gate *gates = table->diff->options->gates;
 	for (int side = 0; side < PM_SIDES; side++)
 		put_profile(table, buf, side);
+	put_other_metrics(table, buf);
 	start_fact(table, buf, "Overlap:");
 	if (comparison->part)
 		pm_printf(buf, "%.2f%% by %s, ", comparison->figures.overlap * 100,

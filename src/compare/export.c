@@ -2,6 +2,9 @@
 
 #include "compare/load.h"
 #include "compare/stacks.h"
+#include "convert/perf_kind.h"
+
+#include <sys/stat.h>
 
 enum { PART_PAIRS = 512 };
 
@@ -112,6 +115,7 @@ static struct pm_error *report_losses(const struct pm_view *view, const char *ch
 				      struct pm_ledger *ledger)
 {
 	static const struct pm_topic other_metrics = {"metrics-left-out", NULL, PM_TELL};
+	static const struct pm_topic chains = {"call-chains-left-out", NULL, PM_TELL};
 	static const struct pm_topic details = {"details-left-out", NULL, PM_REPORT_ONLY};
 	PM_EACH(metric, &view->metrics) {
 		if (*metric != view->metric && !chosen)
@@ -119,6 +123,12 @@ static struct pm_error *report_losses(const struct pm_view *view, const char *ch
 					 "exported %s; --metric=%s gives those instead",
 					 view->metric, *metric));
 	}
+	bool has_recordings = false;
+	PM_EACH(input, &ledger->inputs)
+		has_recordings |= input->format == pm_format_perf_data.name;
+	if (has_recordings)
+		PM_TRY(pm_notify(ledger, (struct pm_notice){&chains},
+				 "call chains are not read, so each stack is one function"));
 	PM_EACH(notice, &view->ledger->notices) {
 		if (view->ledger != ledger)
 			PM_TRY(pm_notify(ledger, (struct pm_notice){notice->topic}, "%s",
@@ -126,6 +136,22 @@ static struct pm_error *report_losses(const struct pm_view *view, const char *ch
 	}
 	return pm_notify(ledger, (struct pm_notice){&details},
 			 "a stack has one count, and nothing finer than a function");
+}
+
+// A merge may replace one of its inputs, but no profile can be had back from stacks.
+static struct pm_error *check_replaces_no_input(const struct pm_ledger *ledger,
+						const struct pm_output *output)
+{
+	struct stat target, status;
+	if (!output->target || stat(output->target, &target) != 0)
+		return NULL;
+	PM_EACH(input, &ledger->inputs) {
+		if (stat(input->path, &status) == 0 && status.st_ino == target.st_ino &&
+		    status.st_dev == target.st_dev)
+			return pm_fail(PM_USAGE, "%s: the output would replace an input",
+				       output->path);
+	}
+	return NULL;
 }
 
 struct pm_error *pm_export(const struct pm_merge_options *options, enum pm_export_format format,
@@ -137,7 +163,9 @@ struct pm_error *pm_export(const struct pm_merge_options *options, enum pm_expor
 		return pm_fail(PM_USAGE, "--to names the format, so no other option may");
 	if (format == PM_EXPORT_PPROF)
 		PM_TRY(pm_output_check_binary(output));
-	struct pm_loaded loaded = {{{metric, PM_VIEW_COUNTS}, .path = "the sum"}};
+	PM_TRY(pm_check_replaces_no_recording(output) ?: check_replaces_no_input(ledger, output));
+	const char *path = ledger->inputs.len == 1 ? ledger->inputs.at->path : "the sum";
+	struct pm_loaded loaded = {{{metric, PM_VIEW_COUNTS}, .path = path}};
 	struct pm_comparison comparison = {{&loaded.view}};
 	struct pm_error *error = pm_pool_for(ledger, 1, options->threads, &loaded.view.pool)
 					 ?: pm_load(&loaded, ledger, options)

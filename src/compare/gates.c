@@ -2,16 +2,10 @@
 
 const char *const pm_gate_names[PM_GATES] = {"min-overlap", "max-stale", "max-total-drop"};
 
-static bool totals_compare(const struct pm_comparison *comparison)
-{
-	const struct pm_view *old = comparison->views[PM_OLD], *now = comparison->views[PM_NEW];
-	return now && old->kind == now->kind && old->places == now->places;
-}
-
 bool pm_total_change(const struct pm_comparison *comparison, double *ret)
 {
 	const double *totals = comparison->totals;
-	if (!totals_compare(comparison) || !totals[PM_OLD])
+	if (!comparison->has_one_unit || !totals[PM_OLD])
 		return false;
 	*ret = (totals[PM_NEW] - totals[PM_OLD]) / totals[PM_OLD] * 100;
 	return true;
@@ -22,9 +16,10 @@ struct pm_error *pm_judge(const struct pm_comparison *comparison, struct pm_gate
 	// Shares are added as doubles, which may leave a profile's overlap with itself below 100.
 	const double rounding = 1e-9;
 	if (gates[PM_MAX_STALE].is_set && !comparison->has_checksums)
-		return pm_fail(PM_INCOMPATIBLE,
-			       "--max-stale needs two profiles of one kind with function hashes");
-	if (gates[PM_MAX_TOTAL_DROP].is_set && !totals_compare(comparison))
+		return pm_fail(
+			PM_INCOMPATIBLE,
+			"--max-stale needs two profiles of one sort that have function hashes");
+	if (gates[PM_MAX_TOTAL_DROP].is_set && !comparison->has_one_unit)
 		return pm_fail(PM_INCOMPATIBLE,
 			       "--max-total-drop needs two profiles that count the same thing");
 	const double *stale = comparison->figures.fates[PM_STALE].shares;

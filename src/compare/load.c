@@ -3,6 +3,7 @@
 #include "convert/perf_kind.h"
 #include "instr/instr.h"
 #include "merge/inputs.h"
+#include "merge/opened.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -37,7 +38,6 @@ static struct pm_error *fill_from_sum(struct pm_loaded *loaded, struct pm_str su
 		if (kind && kind->name == inputs->kind)
 			format = kind->text_format;
 	}
-	loaded->is_sum = true;
 	loaded->view.ledger = &loaded->ledger;
 	PM_TRY(pm_append_input(&loaded->ledger, loaded->view.path, 1, sum.len));
 	return fill(&loaded->view, &source, format, options);
@@ -63,21 +63,19 @@ static struct pm_error *load_sum(struct pm_loaded *loaded, struct pm_ledger *led
 }
 
 // Sets the view's kind if it takes the file.
-static struct pm_error *load_file(struct pm_view *view, struct pm_input *input,
+static struct pm_error *load_file(struct pm_view *view, const struct pm_kind *kind,
 				  const struct pm_merge_options *options)
 {
-	struct pm_source source;
-	PM_TRY(pm_error_in(input->path, pm_open_input(input, &source)));
-	const struct pm_format *format = pm_recognize(source.head, options->kinds);
-	struct pm_error *error = NULL;
-	if (!source.size)
-		error = pm_fail(PM_TRUNCATED, "%s: the file is empty", input->path);
-	else if (format && (format->kind->id != PM_KIND_INSTR || format == &pm_format_indexed))
-		error = fill(view, &source, format, options);
-	pm_source_close(&source);
-	if (view->kind && !error) {
-		view->ledger->kind = view->kind->name;
-		input->format = format->name;
+	struct pm_input *input = view->ledger->inputs.at;
+	struct pm_opened file;
+	PM_TRY(pm_open_profile(input, kind, &file));
+	bool needs_adding = kind->id == PM_KIND_INSTR && file.format != &pm_format_indexed;
+	struct pm_error *error =
+		needs_adding ? NULL : fill(view, &file.source, file.format, options);
+	pm_source_close(&file.source);
+	if (!needs_adding && !error) {
+		view->ledger->kind = kind->name;
+		input->format = file.format->name;
 		input->status = PM_MERGED;
 	}
 	return error;
@@ -86,20 +84,30 @@ static struct pm_error *load_file(struct pm_view *view, struct pm_input *input,
 struct pm_error *pm_load(struct pm_loaded *loaded, struct pm_ledger *ledger,
 			 const struct pm_merge_options *options)
 {
-	// LNT's cut-off would make a function that crosses it look new.
 	struct pm_merge_options own = *options;
 	struct pm_perf_kind_options perf =
 		*(const struct pm_perf_kind_options *)options->kind_options[PM_KIND_PERF];
-	perf.reading.min_percent.is_given = true;
 	own.kind_options[PM_KIND_PERF] = &perf;
+	bool converts = perf.to == PM_TO_FDATA || perf.to == PM_TO_SAMPLE;
+	if (!converts) { // LNT's cut-off would make a function that crosses it look new
+		perf = (struct pm_perf_kind_options){perf.reading};
+		perf.reading.min_percent.is_given = true;
+	}
 
-	struct pm_input *first = ledger->inputs.at;
+	const struct pm_input *first = ledger->inputs.at;
 	if (!ledger->inputs.len)
 		return pm_fail(PM_USAGE, "%s: it holds no file", loaded->view.path);
 	loaded->view.ledger = ledger;
-	if (options->is_checkpoint && ledger->inputs.len == 1 && first->weight == 1 &&
-	    !first->error && !options->function && !options->no_function)
-		PM_TRY(load_file(&loaded->view, first, &own));
+	if (ledger->inputs.len == 1 && first->weight == 1 && !first->error && !converts &&
+	    !options->function && !options->no_function &&
+	    options->failure_mode == PM_FAIL_IF_ANY) {
+		const struct pm_kind *kind;
+		PM_TRY(pm_detect_kind(ledger, options->kinds, &kind));
+		// The options of these two kinds may change what a merge makes of a lone file.
+		if (options->is_checkpoint ||
+		    (kind->id != PM_KIND_INSTR && kind->id != PM_KIND_SAMPLE))
+			PM_TRY(load_file(&loaded->view, kind, &own));
+	}
 	return loaded->view.kind ? NULL : load_sum(loaded, ledger, &own);
 }
 

@@ -8,7 +8,6 @@
 struct pm_loaded {
 	struct pm_view view;
 	struct pm_ledger ledger; // of the sum, if the inputs had to be merged
-	bool is_sum;
 };
 
 // A lone file that needs no adding is read as it is. Anything else is merged with `options` into

@@ -21,8 +21,9 @@ struct pm_str pm_matching_name(const struct pm_comparison *comparison, int side,
 			       struct pm_buf *buf)
 {
 	const struct pm_view *view = comparison->views[side];
-	if (comparison->naming == PM_BY_NAME ||
-	    (view->has_md5_names && pm_parse_decimal(name, &(uint64_t){0})))
+	if (comparison->naming == PM_BY_NAME)
+		return view->stem_of ? view->stem_of(name) : name;
+	if (view->has_md5_names && pm_parse_decimal(name, &(uint64_t){0}))
 		return name;
 	struct pm_str symbol = view->symbol_of(name);
 	buf->len = 0;
@@ -52,10 +53,27 @@ void pm_put_pair_name(const struct pm_comparison *comparison, const struct pm_pa
 	pm_view_put_name(comparison->views[naming_side(pair)], buf, pm_pair_name(pair));
 }
 
+// objdump names an address as "<symbol>", "<symbol+0x10>" or "<symbol@plt>".
+static void put_instruction(struct pm_buf *buf, struct pm_str text)
+{
+	const char *open = memchr(text.at, '<', text.len);
+	size_t start = open ? (size_t)(open + 1 - text.at) : text.len, end = start;
+	while (end < text.len && !strchr("+@>", text.at[end]))
+		end++;
+	pm_put_bytes(buf, text.at, start);
+	if (end > start)
+		pm_put_demangled(buf, (struct pm_str){text.at + start, end - start});
+	pm_put_str(buf, pm_str_from(text, end));
+}
+
 void pm_put_detail_name(const struct pm_view *view, const struct pm_detail *detail,
 			struct pm_buf *buf)
 {
-	if (detail->name.len)
+	if (!detail->name.len)
+		return;
+	if (detail->type == PM_DETAIL_INSTRUCTION)
+		put_instruction(buf, detail->name);
+	else
 		pm_view_put_name(view, buf, detail->name);
 }
 

@@ -3,8 +3,10 @@
 #include "compare/load.h"
 #include "merge/inputs.h"
 
-// A weight of at least 1/(2 * TOLERANCE) is always close enough.
+// How far a weight may be from its ideal, relative to that. The loose one is for totals so large
+// that weights as close as the other would overflow them.
 #define TOLERANCE 1e-4L
+#define LOOSE_TOLERANCE 1e-2L
 // What the sum must stay below, so that the formats' own sums do not overflow.
 #define MAX_TOTAL 0x1p63L
 
@@ -26,7 +28,7 @@ static struct pm_error *measure(const struct pm_share *share,
 				const struct pm_ledger *ledger, long double *ret)
 {
 	struct pm_merge_options lossless = *options;
-	lossless.is_checkpoint = true;
+	lossless.is_checkpoint = !options->function && !options->no_function;
 	lossless.encoding = PM_ENCODING_DEFAULT;
 	lossless.max_skipped = UINT64_MAX; // that is judged over all inputs, later
 	lossless.max_skipped_percent = 100;
@@ -62,15 +64,16 @@ static long double rounded(long double weight)
 }
 
 // `ratios` are the ideal weights, of which the least is 1. Gives the smallest multiple of them that
-// is close enough to whole numbers, or 0 if the sum would overflow.
-static unsigned find_scale(const long double *ratios, const long double *totals, size_t count)
+// is close enough to whole numbers, or 0 if the sum would overflow. It is at most 0.5 / tolerance.
+static unsigned find_scale(const long double *ratios, const long double *totals, size_t count,
+			   long double tolerance)
 {
 	for (unsigned scale = 1;; scale++) {
 		bool is_close = true;
 		long double sum = 0;
 		for (size_t i = 0; i < count; i++) {
 			long double ideal = ratios[i] * scale, gap = rounded(ideal) - ideal;
-			is_close &= gap <= ideal * TOLERANCE && -gap <= ideal * TOLERANCE;
+			is_close &= gap <= ideal * tolerance && -gap <= ideal * tolerance;
 			sum += rounded(ideal) * totals[i];
 		}
 		if (is_close || sum >= MAX_TOTAL)
@@ -87,7 +90,8 @@ static struct pm_error *set_weights(const struct pm_share *shares, size_t count,
 		least = PM_MIN(least, shares[i].share / totals[i]);
 	for (size_t i = 0; i < count; i++)
 		ratios[i] = shares[i].share / totals[i] / least;
-	unsigned scale = find_scale(ratios, totals, count);
+	unsigned scale = find_scale(ratios, totals, count, TOLERANCE)
+				 ?: find_scale(ratios, totals, count, LOOSE_TOLERANCE);
 	if (!scale)
 		return pm_fail(PM_UNSUPPORTED, "these shares would take the total beyond 2^63");
 	for (size_t i = 0; i < count; i++) {
@@ -96,6 +100,21 @@ static struct pm_error *set_weights(const struct pm_share *shares, size_t count,
 				(uint64_t)rounded(ratios[i] * scale);
 	}
 	return NULL;
+}
+
+// 33, 33 and 33 are thirds, but 60 and 20 may lack an input.
+static struct pm_error *check_sum(const struct pm_share *shares, size_t count,
+				  struct pm_ledger *ledger)
+{
+	static const struct pm_topic rescaled = {"shares-rescaled", NULL, PM_TELL};
+	double sum = 0;
+	for (size_t i = 0; i < count; i++)
+		sum += shares[i].share;
+	if (sum >= 99 && sum <= 101)
+		return NULL;
+	return pm_notify(ledger, (struct pm_notice){&rescaled},
+			 "the shares add up to %g, so they are taken as ratios: %s gets %.4g%%",
+			 sum, shares->path, shares->share / sum * 100);
 }
 
 struct pm_error *pm_weigh_shares(const struct pm_share *shares, size_t count,
@@ -111,5 +130,5 @@ struct pm_error *pm_weigh_shares(const struct pm_share *shares, size_t count,
 	if (!error)
 		error = set_weights(shares, count, totals, totals + count, ledger);
 	free(totals);
-	return error;
+	return error ?: check_sum(shares, count, ledger);
 }

@@ -19,33 +19,31 @@ struct filling {
 	bool wants_sensitive;
 };
 
-// Elements whose items are the struct pm_str of names, by MD5.
-typedef PM_VEC(struct pm_keyed) name_index;
+// The view's state is a set of these.
+struct target {
+	uint64_t md5;
+	struct pm_str name;
+};
 
-static int compare_md5(const void *md5, const void *element)
-{
-	return PM_COMPARE(*(const uint64_t *)md5, ((const struct pm_keyed *)element)->key);
-}
-
-static struct pm_error *add_value(const name_index *names, enum pm_value_kind kind,
+static struct pm_error *add_value(const struct pm_set *targets, enum pm_value_kind kind,
 				  const struct pm_value *value, struct pm_details *details)
 {
 	struct pm_detail detail = {
 		{value->value}, .count = value->count, .depth = 1, .type = PM_DETAIL_VALUE};
-	const struct pm_keyed *found =
-		bsearch(&value->value, names->at, names->len, sizeof(*found), compare_md5);
+	const struct target *found =
+		kind == PM_MEMOP_SIZE ? NULL : pm_set_find(targets, value->value, NULL, NULL);
 	if (kind == PM_MEMOP_SIZE) {
 		pm_put(&details->label, "size ");
 		pm_put_decimal(&details->label, value->value);
 	} else if (found) {
-		detail.name = *(const struct pm_str *)found->item;
+		detail.name = found->name;
 	} else {
 		pm_put(&details->label, "[unknown]");
 	}
 	return pm_add_detail(details, detail);
 }
 
-static struct pm_error *add_sites(const name_index *names, const struct kept *kept,
+static struct pm_error *add_sites(const struct pm_set *targets, const struct kept *kept,
 				  struct pm_details *details)
 {
 	static const char *const titles[PM_VALUE_KINDS] = {"indirect call ", "memory operation ",
@@ -62,7 +60,7 @@ static struct pm_error *add_sites(const name_index *names, const struct kept *ke
 							.type = PM_DETAIL_SITE}));
 		for (; value < end && value->site == site; value++) {
 			pm_accumulate(&details->list.at[place].count, value->count, 1);
-			PM_TRY(add_value(names, kind, value, details));
+			PM_TRY(add_value(targets, kind, value, details));
 		}
 		pm_sort_details(details, place + 1);
 	}
@@ -132,51 +130,53 @@ static struct pm_error *add_part(void *context, size_t part)
 	return NULL;
 }
 
-static struct pm_error *hash_lane(void *context, size_t lane)
+static struct pm_error *add_target(struct pm_view *view, uint64_t md5, struct pm_str name)
+{
+	struct target *target = PM_ARENA_ARRAY(pm_view_arena(view), struct target, 1);
+	if (target)
+		*target = (struct target){md5, name};
+	return target && pm_set_insert(view->state, target, NULL, NULL) ? NULL : &pm_no_memory;
+}
+
+static struct pm_error *index_lane(void *context, size_t lane)
 {
 	enum { BATCH = 256 };
 	struct pm_view *view = context;
-	name_index *names = view->state;
-	size_t count = view->lanes[lane].functions.len, start = 0;
-	for (size_t i = 0; i < lane; i++)
-		start += view->lanes[i].functions.len;
+	size_t count = view->lanes[lane].functions.len;
 	for (size_t first = 0; first < count; first += BATCH) {
 		const struct pm_keyed *functions = view->lanes[lane].functions.at + first;
 		size_t len = PM_MIN(count - first, BATCH);
-		struct pm_str texts[BATCH];
+		struct pm_str names[BATCH];
 		uint64_t md5s[BATCH];
 		for (size_t i = 0; i < len; i++)
-			texts[i] = ((struct pm_view_function *)functions[i].item)->name;
-		pm_simd()->md5(texts, len, md5s);
+			names[i] = ((struct pm_view_function *)functions[i].item)->name;
+		pm_simd()->md5(names, len, md5s);
 		for (size_t i = 0; i < len; i++)
-			names->at[start + first + i] = (struct pm_keyed){
-				md5s[i], {&((struct pm_view_function *)functions[i].item)->name}};
+			PM_TRY(add_target(view, md5s[i], names[i]));
 	}
 	return NULL;
 }
 
 static void destroy(void *state)
 {
-	free(((name_index *)state)->at);
+	pm_set_free(state);
 }
 
 static struct pm_error *index_names(struct pm_view *view, const struct pm_instr_file *file)
 {
-	struct pm_arena *arena = pm_view_arena(view);
-	name_index *names = view->state = PM_ARENA_ARRAY(arena, name_index, 1);
-	if (!names)
+	view->state = PM_ARENA_ARRAY(pm_view_arena(view), struct pm_set, 1);
+	if (!view->state)
 		return &pm_no_memory;
 	size_t count = 0;
 	for (unsigned i = 0; i < pm_pool_threads(view->pool); i++)
 		count += view->lanes[i].functions.len;
-	PM_TRY(PM_RESIZE(names, count));
-	PM_TRY(pm_parallel(view->pool, pm_pool_threads(view->pool), hash_lane, view));
+	PM_TRY(pm_set_reserve(view->state, count));
 	PM_EACH(vtable, &file->vtable_names) {
-		struct pm_str *name = PM_ARENA_ARRAY(arena, struct pm_str, 1);
-		PM_TRY(name ? pm_arena_copy(arena, pm_name_str(*vtable), name) : &pm_no_memory);
-		PM_TRY(PM_PUSH(names, (struct pm_keyed){(*vtable)->hash, {name}}));
+		struct pm_str name;
+		PM_TRY(pm_arena_copy(pm_view_arena(view), pm_name_str(*vtable), &name));
+		PM_TRY(add_target(view, (*vtable)->hash, name));
 	}
-	return pm_sort_keys(names->at, names->len);
+	return pm_parallel(view->pool, pm_pool_threads(view->pool), index_lane, view);
 }
 
 // A local function is "file;symbol" or "file:symbol". An Objective-C method has colons of its own.
@@ -202,6 +202,8 @@ static struct pm_error *fill(struct filling *filling, const struct pm_view_input
 		PM_TRY(PM_PUSH(&view->metrics, "cs-counts"));
 	PM_TRY(pm_view_pick_metric(view, &metric));
 	filling->wants_sensitive = metric;
+	view->dialect = file->flags & (PM_IR_LEVEL | PM_ENTRY_FIRST | PM_LOOP_ENTRIES |
+				       PM_BYTE_COVERAGE | PM_ENTRY_ONLY);
 	view->has_entries = !(file->flags & PM_IR_LEVEL) || file->flags & PM_ENTRY_FIRST;
 	PM_TRY(pm_parallel(view->pool, file->parts, add_part, filling));
 	return view->request.depth == PM_VIEW_ALL ? index_names(view, file) : NULL;

@@ -75,13 +75,23 @@ static struct pm_error *list_details(const struct pm_view *view, const void *sou
 	return NULL;
 }
 
-// The origin in "f (a.c)" tells functions of one name apart.
+// Functions of one name are told apart as "f [a.c]" or "f #2", but only if several have samples.
 static struct pm_str symbol_of(struct pm_str name)
 {
-	const char *open = memrchr(name.at, '(', name.len);
-	if (open && open > name.at && open[-1] == ' ' && pm_str_ends(name, ")"))
-		name.len = (size_t)(open - 1 - name.at);
+	const char *mark = memrchr(name.at, ' ', name.len);
+	struct pm_str last = pm_str_from(name, mark ? (size_t)(mark - name.at) : name.len);
+	if (pm_str_starts(last, " #") && pm_parse_decimal(pm_str_from(last, 2), &(uint64_t){0}))
+		name.len -= last.len;
+	mark = memrchr(name.at, '[', name.len);
+	last = pm_str_from(name, mark && mark > name.at ? (size_t)(mark - 1 - name.at) : name.len);
+	if (pm_str_starts(last, " [") && !pm_str_starts(last, " [clone ") && pm_str_ends(last, "]"))
+		name.len -= last.len;
 	return name;
+}
+
+static struct pm_str stem_of(struct pm_str name)
+{
+	return pm_without_lto_suffix(symbol_of(name));
 }
 
 // Time comes first, where it was recorded.
@@ -136,6 +146,7 @@ struct pm_error *pm_fill_perf_view(struct pm_view *view, const struct pm_view_in
 	view->destroy = destroy;
 	view->has_code = true;
 	view->symbol_of = symbol_of;
+	view->stem_of = stem_of;
 	view->list_details = list_details;
 
 	bool wants_code = view->request.depth == PM_VIEW_ALL && !view->request.asked_for;

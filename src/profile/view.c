@@ -3,6 +3,14 @@
 #include "base/simd.h"
 #include "binary/demangle.h"
 
+const char *const pm_detail_type_names[] = {
+	[PM_DETAIL_COUNTER] = "counter", [PM_DETAIL_LINE] = "line",
+	[PM_DETAIL_EDGE] = "edge",	 [PM_DETAIL_INSTRUCTION] = "instruction",
+	[PM_DETAIL_INLINED] = "inlined", [PM_DETAIL_CONTEXT] = "context",
+	[PM_DETAIL_SITE] = "site",	 [PM_DETAIL_CALLER] = "caller",
+	[PM_DETAIL_VALUE] = "value",
+};
+
 struct pm_error *pm_add_detail(struct pm_details *details, struct pm_detail detail)
 {
 	PM_TRY(pm_buf_check(&details->label));
@@ -110,6 +118,16 @@ struct pm_error *pm_view_only_metric(struct pm_view *view, const char *metric)
 	return PM_PUSH(&view->metrics, metric) ?: pm_view_pick_metric(view, &(size_t){0});
 }
 
+struct pm_str pm_without_lto_suffix(struct pm_str name)
+{
+	const char *suffix = memmem(name.at, name.len, ".llvm.", strlen(".llvm."));
+	if (suffix)
+		name.len = (size_t)(suffix - name.at);
+	if (pm_str_ends(name, " [clone ")) // as it is demangled
+		name.len -= strlen(" [clone ");
+	return name;
+}
+
 void pm_view_put_name(const struct pm_view *view, struct pm_buf *buf, struct pm_str name)
 {
 	if (!view->symbol_of || view->has_code) { // whose names come demangled
@@ -123,13 +141,13 @@ void pm_view_put_name(const struct pm_view *view, struct pm_buf *buf, struct pm_
 	pm_put_str(buf, pm_str_from(name, start + symbol.len));
 }
 
-void pm_view_put_count(const struct pm_view *view, struct pm_buf *buf, unsigned __int128 count)
+void pm_put_fixed_point(struct pm_buf *buf, unsigned __int128 count, unsigned places)
 {
-	if (!view->places && count <= UINT64_MAX) {
+	if (!places && count <= UINT64_MAX) {
 		pm_put_decimal(buf, (uint64_t)count);
 		return;
 	}
-	char digits[48], *end = digits + sizeof(digits), *start = end, *point = end - view->places;
+	char digits[48], *end = digits + sizeof(digits), *start = end, *point = end - places;
 	for (; count || start >= point; count /= 10)
 		*--start = (char)('0' + count % 10);
 	while (end > point && end[-1] == '0')
@@ -137,4 +155,9 @@ void pm_view_put_count(const struct pm_view *view, struct pm_buf *buf, unsigned 
 	pm_put_bytes(buf, start, (size_t)(point - start));
 	pm_put(buf, end > point ? "." : "");
 	pm_put_bytes(buf, point, (size_t)(end - point));
+}
+
+void pm_view_put_count(const struct pm_view *view, struct pm_buf *buf, unsigned __int128 count)
+{
+	pm_put_fixed_point(buf, count, view->places);
 }

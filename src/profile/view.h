@@ -30,6 +30,8 @@ enum pm_detail_type {
 	PM_DETAIL_VALUE, // a call target, a size, a memory access
 };
 
+extern const char *const pm_detail_type_names[];
+
 // Details form a tree, which is listed parents first. Siblings ascend by pm_detail_order(), so that
 // two lists can be joined in one pass.
 struct pm_detail {
@@ -99,6 +101,7 @@ struct pm_view {
 	unsigned places;	      // of a count that lie after the decimal point
 	const char *noun;	      // for a function
 	const char *part;	      // what overlap is measured by; NULL for whole functions
+	uint64_t dialect;	      // views of one kind count the same things if it is equal
 	bool has_entries, has_checksums;
 	bool has_md5_names; // some names are MD5s, in decimal
 	bool has_code;	    // its details are instructions
@@ -106,6 +109,8 @@ struct pm_view {
 
 	// The symbol within a name. NULL if names are no symbols.
 	struct pm_str (*symbol_of)(struct pm_str name);
+	// What stays of a name from one build to the next. NULL if all of it does.
+	struct pm_str (*stem_of)(struct pm_str name);
 	// Appends to the list. Threads may do so at the same time.
 	struct pm_error *(*list_details)(const struct pm_view *view, const void *source,
 					 struct pm_details *ret);
@@ -145,10 +150,14 @@ struct pm_error *pm_view_pick_metric(struct pm_view *view, size_t *ret);
 // For a kind that has no other.
 struct pm_error *pm_view_only_metric(struct pm_view *view, const char *metric);
 
+// For `stem_of`. ThinLTO adds ".llvm." and a hash of its module to a local function's symbol.
+struct pm_str pm_without_lto_suffix(struct pm_str name);
+
 // With its symbol demangled.
 void pm_view_put_name(const struct pm_view *view, struct pm_buf *buf, struct pm_str name);
 
-// Exactly, with the view's decimal places but no zeros at their end.
+// Exactly, with the last `places` digits after the decimal point but no zeros at their end.
+void pm_put_fixed_point(struct pm_buf *buf, unsigned __int128 count, unsigned places);
 void pm_view_put_count(const struct pm_view *view, struct pm_buf *buf, unsigned __int128 count);
 
 // Each kind fills a view from the only input of the view's ledger. The source is closed afterwards.

@@ -217,6 +217,7 @@ struct pm_error *pm_fill_sample_view(struct pm_view *view, const struct pm_view_
 						{"line in context", "probe in context"}};
 	view->has_checksums = traits & PM_HAS_PROBES;
 	view->part = parts[(traits & PM_HAS_CONTEXTS) != 0][view->has_checksums];
+	view->dialect = traits & (PM_HAS_PROBES | PM_HAS_CONTEXTS);
 	view->has_entries = view->has_stacks = true;
 	view->symbol_of = symbol_of;
 	view->list_details = list_details;

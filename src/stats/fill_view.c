@@ -13,23 +13,24 @@ struct filling {
 	struct pm_stat_tally tally;
 	struct pm_buf text, name;
 	struct pm_lit_results results;
-	bool wants_times;
+	struct pm_arena names;
+	PM_VEC(struct pm_view_function) found[2]; // by whether they are decimals
 	size_t out_of_range;
 };
 
 static struct pm_error *add_stat(struct filling *filling, struct pm_str name,
 				 const struct pm_stat *stat)
 {
-	if (stat->is_decimal != filling->wants_times)
-		return NULL;
 	__int128 count = stat->whole;
-	if (stat->is_decimal)
+	if (stat->is_decimal && count >= 0 && count <= UINT64_MAX)
 		count = count * NANOSECONDS + stat->fraction / (PM_STAT_ONE / NANOSECONDS);
 	if (count < 0 || count > UINT64_MAX) {
 		filling->out_of_range++;
 		return NULL;
 	}
-	return pm_view_add(filling->view, (struct pm_view_function){name, (uint64_t)count});
+	PM_TRY(pm_arena_copy(&filling->names, name, &name));
+	return PM_PUSH(&filling->found[stat->is_decimal],
+		       (struct pm_view_function){name, (uint64_t)count});
 }
 
 static struct pm_error *add_tests(struct filling *filling, const struct pm_source *source)
@@ -90,13 +91,17 @@ static struct pm_error *fill(struct filling *filling, const struct pm_source *so
 {
 	static const struct pm_topic left_out = {"no-share", NULL, PM_WARN};
 	struct pm_view *view = filling->view;
-	size_t metric;
-	PM_TRY(PM_PUSH(&view->metrics, "counts") ?: PM_PUSH(&view->metrics, "seconds"));
-	PM_TRY(pm_view_pick_metric(view, &metric));
-	filling->wants_times = metric;
-	view->places = metric ? TIME_PLACES : 0;
-	view->noun = metric ? "timer" : "counter";
 	PM_TRY((is_lit_results(source->head) ? add_tests : add_keys)(filling, source));
+	if (filling->found[false].len || !filling->found[true].len)
+		PM_TRY(PM_PUSH(&view->metrics, "counts"));
+	if (filling->found[true].len)
+		PM_TRY(PM_PUSH(&view->metrics, "seconds"));
+	PM_TRY(pm_view_pick_metric(view, &(size_t){0}));
+	bool is_time = strcmp(view->metric, "seconds") == 0;
+	view->places = is_time ? TIME_PLACES : 0;
+	view->noun = is_time ? "timer" : "counter";
+	PM_EACH(function, &filling->found[is_time])
+		PM_TRY(pm_view_add(view, *function));
 	if (!filling->out_of_range)
 		return NULL;
 	return pm_notify(view->ledger, (struct pm_notice){&left_out, view->ledger->inputs.at},
@@ -113,5 +118,8 @@ struct pm_error *pm_fill_stats_view(struct pm_view *view, const struct pm_view_i
 	pm_lit_results_free(&filling.results);
 	free(filling.text.at);
 	free(filling.name.at);
+	free(filling.found[false].at);
+	free(filling.found[true].at);
+	pm_arena_free(&filling.names);
 	return error;
 }
