@@ -9,16 +9,13 @@
 // The short forms are for counters. A count is null where a side lacks the detail.
 #include "report/report.h"
 
-#include "base/json.h"
-#include "base/lines.h"
 #include "compare/diff.h"
 #include "report/assets.h"
-
-#include <limits.h>
 
 enum { PART_PAIRS = 512 };
 
 #define DATA(class) "<script type=\"application/json\" class=\"" class "\">"
+#define NO_SCRIPT "<noscript>This report needs JavaScript.</noscript>\n"
 #define END_SCRIPT "</script>\n"
 
 // Within a script element, only "</" and "<!" mean something to HTML. In JSON they can occur only
@@ -140,6 +137,7 @@ static struct pm_error *put_part(void *context, size_t part, struct pm_buf *buf)
 	const struct pm_keyed *pairs = comparison->pairs.at + part * PART_PAIRS;
 	size_t count = PM_MIN(comparison->pairs.len - part * PART_PAIRS, PART_PAIRS);
 	struct pm_buf *name = comparison->lanes[pm_worker()].names;
+	pm_prefetch_pairs(pairs, count);
 	pm_put(buf, DATA("rows"));
 	size_t start = buf->len;
 	for (size_t i = 0; i < count; i++) {
@@ -191,7 +189,7 @@ struct pm_error *pm_write_report(struct pm_comparison *comparison, const struct 
 	size_t count = comparison->pairs.len;
 	PM_TRY(pm_break_ties(comparison->pairs.at, count, count));
 	struct pm_buf head = {0}, tail = {0};
-	pm_printf(&head, "%s<style>\n%s</style>\n", pm_page_html, pm_page_style);
+	pm_printf(&head, "%s<style>\n%s</style>\n<body>" NO_SCRIPT, pm_page_html, pm_page_style);
 	put_summary(comparison, ledgers, &head);
 	PM_TRY(pm_output_drain(output, &head));
 	PM_TRY(pm_output_parts(
@@ -199,33 +197,4 @@ struct pm_error *pm_write_report(struct pm_comparison *comparison, const struct 
 		&(struct pm_parts){pm_div_up(count, PART_PAIRS), put_part, .context = comparison}));
 	pm_printf(&tail, "<script>\n%s" END_SCRIPT, pm_page_script);
 	return pm_output_drain(output, &tail);
-}
-
-// The page reads these members.
-static struct pm_error *note_member(void *context, const struct pm_json_event *event)
-{
-	static const char *const members[] = {"report_version", "totals", "inputs", "notices"};
-	unsigned *missing = context;
-	if (event->type == PM_JSON_OBJECT && !event->depth) {
-		if (*missing != UINT_MAX)
-			return pm_fail(PM_MALFORMED, "it has more than one object");
-		*missing = (1U << PM_COUNT(members)) - 1;
-	}
-	for (size_t i = 0; i < PM_COUNT(members); i++) {
-		if (event->type == PM_JSON_KEY && event->depth == 1 &&
-		    pm_str_equal(event->text, pm_str(members[i])))
-			*missing &= ~(1U << i);
-	}
-	return NULL;
-}
-
-struct pm_error *pm_check_ledger_json(struct pm_str text)
-{
-	struct pm_source source;
-	unsigned missing = UINT_MAX;
-	pm_source_from_memory(&source, text);
-	PM_TRY(pm_check_encoding(text));
-	struct pm_str json = pm_lines_of(text).rest;
-	PM_TRY(pm_parse_json(&source, text.len - json.len, json, note_member, &missing));
-	return missing ? pm_fail(PM_UNRECOGNIZED, "it is not what merge --report writes") : NULL;
 }

@@ -48,8 +48,12 @@ const hottest = functions.names
   .filter(areaOf)
   .sort((a, b) => areaOf(b) - areaOf(a));
 
-/** Without its file, parameters and template arguments. @param {string} name */
-function shortName(name) {
+/**
+ * Without its file, parameters and template arguments.
+ * @param {string} name
+ * @param {number} parts how many to keep of those between "::"
+ */
+function shortName(name, parts) {
   let short = name.slice(name.indexOf(";") + 1, 400).replace("(anonymous namespace)::", "");
   for (let longer = ""; longer !== short;)
     [longer, short] = [short, short.replace(/<[^<>]*>/g, "")];
@@ -57,29 +61,30 @@ function shortName(name) {
     short
       .replace(/(?<=.)\(.*/, "")
       .split("::")
-      .slice(-2)
+      .slice(-parts)
       .join("::") || name
   );
 }
 
-/** @param {number} id */
-function chartCell(id) {
+/** @param {number} id @param {Box} box */
+function chartCell(id, {width}) {
+  const isWide = width > 115;
   const shares = SIDES.map((side) => shareText(shareOf(side, id)) || "0%").join(" → ");
   const cell = make(
     "a",
     "cell",
-    make("b", "", shortName(functions.names[id])),
-    make("span", "", shares),
+    make("b", "", shortName(functions.names[id], isWide ? 2 : 1)),
+    make("span", "", isWide || !isDiff ? shares : changeText(changeOf(id))),
   );
   having(cell, {title: `${functions.names[id]}\n${shares}`, href: linkTo(id), tabindex: -1});
-  if (!isDiff) return scaled(cell, Math.sqrt(areaOf(id) / areaOf(hottest[0])));
+  if (!isDiff) return scaled(cell, 0.15 + 0.85 * Math.sqrt(areaOf(id) / areaOf(hottest[0])));
   cell.classList.add(direction(changeOf(id)));
   return scaled(cell, Math.abs(changeOf(id)) / weightOf(id));
 }
 
 /** @type {(cell: HTMLElement, box: Box) => HTMLElement} */
 const placed = (cell, {x, y, width, height}) => {
-  cell.classList.toggle("tiny", width < 44 || height < 22);
+  cell.classList.toggle("tiny", width < 46 || height < 22);
   cell.classList.toggle("low", height < 40);
   Object.assign(cell.style, {
     left: `${x}px`,
@@ -102,7 +107,7 @@ function drawTreemap(chart) {
   const rest = others.reduce((sum, id) => sum + areaOf(id), 0);
   const edge = width * (1 - rest / shown.reduce((sum, id) => sum + areaOf(id), rest));
   const boxes = squarify(shown.map(areaOf), {x: 0, y: 0, width: edge, height});
-  chart.replaceChildren(...shown.map((id, i) => placed(chartCell(id), boxes[i])));
+  chart.replaceChildren(...shown.map((id, i) => placed(chartCell(id, boxes[i]), boxes[i])));
   if (!others.length) return;
   const title = plural(others.length, "other");
   const cell = make("div", "cell rest", make("b", "", title), make("span", "", shareText(rest)));

@@ -1,14 +1,9 @@
 // Annotated disassembly, next to its control-flow graph.
 
-/** Scrolls only the pane that the element is in. @param {Element | null} element */
-function centre(element) {
-  const scroller = element?.closest(".scroller");
-  if (!element || !scroller) return;
-  const [box, frame] = [element.getBoundingClientRect(), scroller.getBoundingClientRect()];
-  scroller.scrollBy(
-    element instanceof SVGElement ? box.left - frame.left - (frame.width - box.width) / 2 : 0,
-    box.top - frame.top - frame.height / 2,
-  );
+/** An operand such as "4011c0 <f(int)>" links to that function. @param {string} operands */
+function withCallee(operands) {
+  const [, address, name] = /^(\w+ )<(.*)>$/s.exec(operands) ?? [];
+  return name ? [address, functionLink(name)] : [operands];
 }
 
 /**
@@ -19,19 +14,9 @@ function centre(element) {
  */
 function codePane(code, side, total) {
   const {blocks, targets} = findBlocks(code, side);
-  /** @param {number} row */
-  const countOf = (row) => code[row].counts[side] ?? 0;
-  const byHeat = code
-    .map((_, row) => row)
-    .filter(countOf)
-    .sort((a, b) => countOf(b) - countOf(a));
-  let marked = 0;
-  /** @param {number} row */
-  const showRow = (row) => {
-    rows[marked].ariaSelected = "false";
-    rows[(marked = row)].ariaSelected = "true";
-    centre(rows[row]);
-  };
+  const counts = code.map((row) => row.counts[side] ?? 0);
+  const most = counts.reduce((a, b) => Math.max(a, b));
+  /** @type {HTMLElement[]} */
   const rows = code.map(({label, name}, row) => {
     const target = targets[row];
     const [, mnemonic, operands] = /^(\S*)\s*(.*)$/s.exec(name) ?? [];
@@ -39,12 +24,18 @@ function codePane(code, side, total) {
       "span",
       "name",
       make("b", "", `${mnemonic} `),
-      target === undefined
-        ? operands
-        : button(`${target > row ? "↓" : "↑"} ${operands}`, () => showRow(target), "link"),
+      ...(target === undefined
+        ? withCallee(operands)
+        : [
+            button(
+              `${code[target].label} ${target > row ? "↓" : "↑"}`,
+              () => spotlight.show(target),
+              "link",
+            ),
+          ]),
     );
-    const share = having(make("span", "number", shareText(countOf(row) / total)), {
-      title: countText(countOf(row)),
+    const share = having(make("span", "number", shareText(counts[row] / total)), {
+      title: countText(counts[row]),
     });
     return scaled(
       make(
@@ -54,9 +45,10 @@ function codePane(code, side, total) {
         make("span", "number address", label),
         having(text, {title: name}),
       ),
-      Math.sqrt(countOf(row) / countOf(byHeat[0] ?? 0)),
+      Math.sqrt(counts[row] / most),
     );
   });
+  const spotlight = new Spotlight(rows, counts);
   for (const block of blocks.slice(1)) rows[block.first].classList.add("leader");
 
   const head = make(
@@ -81,14 +73,7 @@ function codePane(code, side, total) {
     "div",
     "pane with-graph",
     listing,
-    hasCode && makeGraph(code, blocks, total, showRow),
+    hasCode && makeGraph(code, blocks, total, spotlight),
   );
-  let place = -1;
-  return {
-    element,
-    nextHot() {
-      if (byHeat.length) showRow(byHeat[++place % byHeat.length]);
-      if (!place) centre(element.querySelector(".hottest"));
-    },
-  };
+  return {element, spotlight, startsHot: true};
 }

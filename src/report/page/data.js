@@ -14,7 +14,6 @@
  * @property {number | null} total_change
  * @property {string} overlap_by
  * @property {number} overlap
- * @property {number} function_overlap
  * @property {Record<string, FateFigures>} by_status
  * @property {string[]} metrics
  * @property {string[]} ledgers
@@ -117,17 +116,11 @@ function detailsOf(id) {
   return {symbol, listings: listings.map((listing) => listing.map(expand))};
 }
 
-/** @type {Map<string, number> | undefined} */
-let firstByName;
+/** @type {Set<string> | undefined} */
+let allNames;
 
-/** The first function so named, or -1. @param {string} name */
-function findFunction(name) {
-  if (!firstByName) {
-    firstByName = new Map();
-    for (let id = functions.names.length; id--;) firstByName.set(functions.names[id], id);
-  }
-  return firstByName.get(name) ?? -1;
-}
+/** @param {string} name */
+const hasFunction = (name) => (allNames ??= new Set(functions.names)).has(name);
 
 /** A link goes by name, so that it still works in the next report. @param {number} id */
 function linkTo(id) {

@@ -1,6 +1,6 @@
 // The page of one function: its figures, and its details as a tree.
 
-/** @typedef {{element: HTMLElement, nextHot?: () => void}} Pane */
+/** @typedef {{element: HTMLElement, spotlight: Spotlight, startsHot?: boolean}} Pane */
 
 /** @param {Detail} detail */
 const heatOf = (detail) =>
@@ -37,16 +37,13 @@ function hottestFirst(details) {
 
 /** @param {Detail} detail @param {HTMLElement | false} toggle */
 function labelCell({label, name, depth, type}, toggle) {
-  const id = name ? findFunction(name) : -1;
-  const link = make(id < 0 ? "span" : "a", "", name);
-  if (id >= 0) having(link, {href: `#${new URLSearchParams({f: name})}`});
   const cell = make(
     "span",
     "name",
     toggle || make("span", "toggle"),
     make("span", name ? "label" : "", label.replace("->", "→")),
     type === TYPE.inlined && badge("inlined"),
-    link,
+    !!name && functionLink(name),
   );
   cell.style.paddingLeft = `${Math.min(depth, 30) * 18}px`;
   return having(cell, {title: name || label});
@@ -137,7 +134,8 @@ function treePane(listing, sides, id) {
     having(make("div", "scroller", chunked(rows)), {tabindex: 0}),
   );
   grid.style.setProperty("--columns", columns.map(([, width]) => width).join(" "));
-  return {element: make("div", "pane", grid)};
+  const heats = details.map((detail) => (detail.type <= TYPE.instruction ? heatOf(detail) : 0));
+  return {element: make("div", "pane", grid), spotlight: new Spotlight(rows, heats)};
 }
 
 /** @param {Detail[][]} listings @param {number} id @returns {Pane[]} */
@@ -166,16 +164,14 @@ function functionTiles(id) {
           "Change",
           changeText(changeOf(id)) || "0",
           "percentage points",
-          direction(changeOf(id)),
+          changeClass(changeOf(id)),
         )
       : tile(
           "Rank",
           shareOf(0, id) ? countText(id + 1) : "–",
           `of ${countText(summary.old.functions)}`,
         ),
-    !isDiff &&
-      summary.has_entries &&
-      tile("Entries", brief.format(functions.entries[id]), plural(functions.entries[id], "time")),
+    !isDiff && summary.has_entries && tile("Entries", countText(functions.entries[id])),
     isShared &&
       summary.has_parts &&
       tile(
@@ -191,14 +187,15 @@ function functionView(id, table) {
   const name = functions.names[id];
   const {symbol, listings} = detailsOf(id);
   const panes = panesOf(listings, id);
-  const nextHot = () => panes.forEach((pane) => pane.nextHot?.());
+  const nextHot = () => panes.forEach((pane) => pane.spotlight.next());
+  const shown = () => panes.forEach((pane) => pane.startsHot && pane.spotlight.next());
   /** @param {number} step */
   const go = (step) => () => table.open(table.listed.indexOf(id) + step);
   const fate = FATES[functions.fates[id]];
   const steps = make(
     "div",
     "choices",
-    panes.some((pane) => pane.nextHot) && button("Next hot spot", nextHot),
+    panes.length > 0 && button("Next hot spot", nextHot),
     button("Previous", go(-1)),
     button("Next", go(1)),
   );
@@ -212,7 +209,7 @@ function functionView(id, table) {
       make(
         "p",
         "notice",
-        "Its hash changed, so a compiler would ignore the old counts, and these rows may not correspond.",
+        "Its hash changed: the old counts are for other code, so these rows may not correspond.",
       ),
     panes.length
       ? make("div", panes.length > 1 ? "panes both" : "panes", ...panes.map((pane) => pane.element))
@@ -222,5 +219,5 @@ function functionView(id, table) {
           weightOf(id) ? "The profile has nothing finer about it." : "It has no counts.",
         ),
   );
-  return {element, title: name, keys: {"[": go(-1), "]": go(1), h: nextHot}, shown: nextHot};
+  return {element, title: name, keys: {"[": go(-1), "]": go(1), h: nextHot}, shown};
 }

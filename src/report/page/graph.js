@@ -140,9 +140,9 @@ function edgePath({path, loops}) {
  * @param {Detail[]} code
  * @param {Block[]} blocks
  * @param {number} total
- * @param {(row: number) => void} showRow
+ * @param {Spotlight} spotlight
  */
-function makeGraph(code, blocks, total, showRow) {
+function makeGraph(code, blocks, total, spotlight) {
   const byHeat = blocks.map((_, i) => i).sort((a, b) => blocks[b].count - blocks[a].count);
   // Padding has no samples, and nothing leads to it.
   const reached = new Set([0, ...blocks.flatMap((block) => block.successors)]);
@@ -193,12 +193,19 @@ function makeGraph(code, blocks, total, showRow) {
         [edge.loops ? "marker-start" : "marker-end"]: "url(#arrow)",
       }),
     );
+  /** @type {Map<SVGElement, Block>} */
+  const nodes = new Map();
+  spotlight.follow = (row) => {
+    for (const [node, {first, end}] of nodes)
+      if (node.classList.toggle("marked", first <= row && row < end) && !node.matches(":hover"))
+        centre(node);
+  };
   for (const spot of spots.filter(({block}) => block >= 0)) {
     const {first, end, count} = blocks[spot.block];
     const node = shape(
       "g",
       {
-        class: spot.block === byHeat[0] ? "node hottest" : "node",
+        class: "node",
         transform: `translate(${spot.x} ${spot.layer * NODE.step})`,
       },
       shape(
@@ -213,7 +220,8 @@ function makeGraph(code, blocks, total, showRow) {
       shape("text", {y: count ? 14 : 21}, code[first].label.slice(-10)),
       shape("text", {y: 27, class: "share"}, shareText(count / total)),
     );
-    node.addEventListener("click", () => showRow(first));
+    node.addEventListener("click", () => spotlight.show(first));
+    nodes.set(node, blocks[spot.block]);
     picture.append(scaled(node, Math.sqrt(count / blocks[byHeat[0]].count)));
   }
   const title =

@@ -61,9 +61,10 @@ function ledgerSection({error, totals, inputs, notices}, side) {
         ),
       ),
       tile(
-        "Left out",
-        brief.format(totals.counts_left_out),
-        plural(totals.counts_left_out, "count"),
+        "Counts left out",
+        countText(totals.counts_left_out),
+        "",
+        totals.counts_left_out ? "up" : "",
       ),
     ),
     notices.length > 0 && plainTable(["About", "Notice"], "1fr 2fr", noticeRows),
@@ -75,10 +76,21 @@ function ledgerSection({error, totals, inputs, notices}, side) {
   );
 }
 
+/** @type {(Ledger | false)[]} */
+const ledgers = summary.ledgers.map((text) => !!text && JSON.parse(text.replace(/^\uFEFF/, "")));
+
+/** It says if inputs are missing from a profile, so that nobody has to look. */
+function ledgerTab() {
+  const missing = ledgers.reduce(
+    (sum, ledger) => sum + (ledger ? ledger.totals.inputs - ledger.totals.merged : 0),
+    0,
+  );
+  const alarm = missing > 0 && make("span", "badge skipped", `${countText(missing)} not merged`);
+  return having(make("a", "", "Inputs", alarm), {href: "#inputs"});
+}
+
 /** @returns {View} */
 function ledgerView() {
-  const sections = summary.ledgers.map(
-    (text, side) => !!text && ledgerSection(JSON.parse(text.replace(/^\uFEFF/, "")), side),
-  );
+  const sections = ledgers.map((ledger, side) => ledger && ledgerSection(ledger, side));
   return {element: make("main", "ledger", ...sections), title: "Inputs"};
 }

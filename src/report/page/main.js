@@ -5,8 +5,8 @@ const KEY_HELP = [
   ["↓ ↑  j k", "Move in the table"],
   ["Enter", "Open"],
   ["1 … 7", "Sort by that column"],
-  ["] [", "Next and previous"],
-  ["h", "Next hot spot in the code"],
+  ["] [", "Next and previous function"],
+  ["h", "Next hot spot in a function"],
   ["Esc", "Back to the table"],
   ["i", "The merge's inputs"],
   ["t", "Light or dark"],
@@ -48,9 +48,9 @@ function makeHeader(tabs, help) {
 function start() {
   const table = new FunctionTable();
   const home = overview(table);
-  const hasLedger = summary.ledgers.some(Boolean);
+  const hasLedger = ledgers.some(Boolean);
   const tabs = [having(make("a", "", `${capital(summary.noun)}s`), {href: "#"})];
-  if (hasLedger) tabs.push(having(make("a", "", "Inputs"), {href: "#inputs"}));
+  if (hasLedger) tabs.push(ledgerTab());
   const help = make(
     "dialog",
     "",
@@ -90,7 +90,9 @@ function start() {
     document.title = [view.title, profiles.map(({path}) => path).join(" → ")]
       .filter(Boolean)
       .join(" · ");
-    /** @type {HTMLElement | null} */ (view.element.querySelector(".scroller"))?.focus();
+    /** @type {HTMLElement | null} */ (view.element.querySelector(".scroller"))?.focus({
+      preventScroll: true,
+    });
     view.shown?.();
   };
   /** @param {string} hash */

@@ -251,11 +251,10 @@ function summaryTiles() {
   }
   if (change)
     totals[1].children[1].append(make("small", direction(change), `${changeText(change / 100)}%`));
-  const finer = summary.has_parts ? `; ${summary.function_overlap.toFixed(1)}% by ${noun}` : "";
   const fates = Object.entries(summary.by_status).slice(1);
   return [
     ...totals,
-    tile("Overlap", `${summary.overlap.toFixed(1)}%`, `by ${summary.overlap_by}${finer}`),
+    tile("Overlap", `${summary.overlap.toFixed(1)}%`, `by ${summary.overlap_by}`),
     ...fates.map(([name, fate]) =>
       tile(
         capital(name),
@@ -263,6 +262,7 @@ function summaryTiles() {
         plural(fate.functions, noun),
       ),
     ),
+    !summary.by_status.stale && tile("Stale", "–", "no hashes to compare", "muted"),
   ];
 }
 

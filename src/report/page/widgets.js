@@ -81,12 +81,21 @@ const barCell = (text, amount, className = "") =>
 /** @param {number} change */
 const direction = (change) => (change > 0 ? "up" : "down");
 
+/** Only a change that shows in the digits gets a colour. @param {number} change */
+const changeClass = (change) => (Math.abs(change) < 0.00005 ? "muted" : direction(change));
+
 /** @type {(change: number, largest: number) => HTMLElement} */
 const changeCell = (change, largest) =>
-  barCell(changeText(change), Math.abs(change) / largest, direction(change));
+  barCell(changeText(change), Math.abs(change) / largest, changeClass(change));
 
 /** @param {string} status */
 const badge = (status) => status !== "kept" && make("span", `badge ${status}`, status);
+
+/** Plain text if the report lacks it. @param {string} name */
+const functionLink = (name) =>
+  hasFunction(name)
+    ? having(make("a", "", name), {href: `#${new URLSearchParams({f: name})}`})
+    : make("span", "", name);
 
 /** @type {(title: string, value: string, note?: string, className?: string) => HTMLElement} */
 const tile = (title, value, note = "", className = "") =>
@@ -114,6 +123,44 @@ function chunked(rows) {
     list.append(scaled(chunk, chunk.childElementCount));
   }
   return list;
+}
+
+/** Scrolls only the pane that the element is in. @param {Element} element */
+function centre(element) {
+  const scroller = element.closest(".scroller");
+  if (!scroller) return;
+  const [box, frame] = [element.getBoundingClientRect(), scroller.getBoundingClientRect()];
+  scroller.scrollBy(
+    element instanceof SVGElement ? box.left - frame.left - (frame.width - box.width) / 2 : 0,
+    box.top - frame.top - frame.height / 2,
+  );
+}
+
+/** Marks one row of a list at a time, and steps through them from the hottest down. */
+class Spotlight {
+  marked = 0;
+  step = 0;
+  /** @type {((row: number) => void) | undefined} */
+  follow;
+
+  /** @param {HTMLElement[]} rows @param {number[]} heats */
+  constructor(rows, heats) {
+    this.rows = rows;
+    this.byHeat = [...heats.keys()].filter((row) => heats[row]).sort((a, b) => heats[b] - heats[a]);
+  }
+
+  /** @param {number} row */
+  show(row) {
+    this.rows[this.marked].ariaSelected = "false";
+    this.rows[(this.marked = row)].ariaSelected = "true";
+    centre(this.rows[row]);
+    this.follow?.(row);
+  }
+
+  next() {
+    const unfolded = this.byHeat.filter((row) => !this.rows[row].hidden);
+    if (unfolded.length) this.show(unfolded[this.step++ % unfolded.length]);
+  }
 }
 
 /**
