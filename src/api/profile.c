@@ -112,14 +112,6 @@ const struct pm_profile_function *pm_profile_get_function(const struct pm_profil
 	return index < profile->info.functions ? &profile->functions[index] : NULL;
 }
 
-static const char *const type_names[] = {
-	[PM_DETAIL_COUNTER] = "counter", [PM_DETAIL_LINE] = "line",
-	[PM_DETAIL_EDGE] = "edge",	 [PM_DETAIL_INSTRUCTION] = "instruction",
-	[PM_DETAIL_INLINED] = "inlined", [PM_DETAIL_CONTEXT] = "context",
-	[PM_DETAIL_SITE] = "site",	 [PM_DETAIL_CALLER] = "caller",
-	[PM_DETAIL_VALUE] = "value",
-};
-
 // The item's strings lie in `text`.
 static struct pm_error *describe(const struct pm_detail *detail, struct pm_buf *text,
 				 struct pm_profile_item *ret)
@@ -133,8 +125,8 @@ static struct pm_error *describe(const struct pm_detail *detail, struct pm_buf *
 	pm_put_str(text, detail->name);
 	pm_put_char(text, '\0');
 	PM_TRY(pm_buf_check(text));
-	*ret = (struct pm_profile_item){type_names[detail->type], text->at, text->at + name_at,
-					detail->count, detail->depth};
+	*ret = (struct pm_profile_item){pm_detail_type_names[detail->type], text->at,
+					text->at + name_at, detail->count, detail->depth};
 	return NULL;
 }
 
