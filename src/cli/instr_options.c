@@ -23,6 +23,26 @@ static struct pm_error *parse_correlate(const char *value, void *field)
 	return NULL;
 }
 
+static struct pm_error *parse_memprof_version(const char *value, void *field)
+{
+	uint64_t *version = field;
+	if (!pm_parse_decimal(pm_str(value), version) || *version < PM_MEMPROF_OLDEST ||
+	    *version > PM_MEMPROF_LATEST)
+		return pm_fail(PM_USAGE, "'%s' is not a MemProf version; %d to %d are written",
+			       value, PM_MEMPROF_OLDEST, PM_MEMPROF_LATEST);
+	return NULL;
+}
+
+static struct pm_error *parse_density(const char *value, void *field)
+{
+	char *end;
+	float density = *(float *)field = strtof(value, &end);
+	if (end == value || *end || !(density >= 0))
+		return pm_fail(PM_USAGE, "'%s' is not a number of accesses per byte and second",
+			       value);
+	return NULL;
+}
+
 #define MERGE(field) offsetof(struct pm_instr_merge_flags, field)
 
 // clang-format off
@@ -57,6 +77,25 @@ const struct pm_option pm_instr_merge_table[] = {
 	 "Ask the servers of $DEBUGINFOD_URLS for it"},
 	{"max-debug-info-correlation-warnings", PM_OPTION_NUMBER,
 	 MERGE(options.correlation.max_warnings), "N", "For each program (default: 5; 0 for all)"},
+	{"profiled-binary", PM_OPTION_TEXT, MERGE(options.memprof.program), "PROGRAM",
+	 "The program that wrote the raw MemProf profiles"},
+	{"memprof-version", PM_OPTION_CUSTOM, MERGE(options.memprof.version), "2|3|4",
+	 "Write this one (default: 3, or 4 if the inputs need it)", .parse = parse_memprof_version},
+	{"memprof-full-schema", PM_OPTION_FLAG, MERGE(options.memprof.full_schema), NULL,
+	 "Keep also the fields that the compiler does not use"},
+	{"memprof-random-hotness", PM_OPTION_FLAG, MERGE(options.memprof.random_hotness), NULL,
+	 "Make each context cold or not at random, for tests"},
+	{"memprof-random-hotness-seed", PM_OPTION_NUMBER, MERGE(options.memprof.seed), "N",
+	 "The seed for that (default: the time)"},
+	{"memprof-lifetime-access-density-cold-threshold", PM_OPTION_CUSTOM,
+	 MERGE(options.memprof.rules.cold_density), "X",
+	 "In version 4's summary, cold is below this (default: 0.05)", .parse = parse_density},
+	{"memprof-ave-lifetime-cold-threshold", PM_OPTION_NUMBER,
+	 MERGE(options.memprof.rules.cold_lifetime), "SECONDS", "And lives so long (default: 200)"},
+	{"memprof-use-hot-hints", PM_OPTION_FLAG, MERGE(options.memprof.rules.finds_hot), NULL,
+	 "Count hot contexts there too"},
+	{"memprof-min-ave-lifetime-access-density-hot-threshold", PM_OPTION_NUMBER,
+	 MERGE(options.memprof.rules.hot_density), "N", "Hot is above this (default: 1000)"},
 	{0},
 };
 // clang-format on
@@ -107,6 +146,9 @@ const struct pm_option pm_instr_show_table[] = {
 	{"profile-version", PM_OPTION_FLAG, SHOW(profile_version), NULL, "Show the format's version"},
 	{"temporal-profile-traces", PM_OPTION_FLAG, SHOW(temporal_profile_traces), NULL,
 	 "Show the temporal traces"},
+	{"memory", PM_OPTION_FLAG, SHOW(memory), NULL, "Show the MemProf data instead"},
+	{"profiled-binary", PM_OPTION_TEXT, SHOW(profiled_binary), "PROGRAM",
+	 "The program that wrote a raw MemProf profile"},
 	{"debug-info", PM_OPTION_TEXT, SHOW(correlation.debug_info), "PROGRAM",
 	 "Show the records in its DWARF, in place of a profile"},
 	{"show-prof-sym-list", PM_OPTION_FLAG, SHOW(symbol_list), NULL, "List their names"},

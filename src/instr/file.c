@@ -7,7 +7,7 @@ enum { PART_RECORDS = 1024 };
 void pm_instr_file_clear(struct pm_instr_file *file, const struct pm_source *source)
 {
 	file->version = 0;
-	file->flags = file->traces_seen = 0;
+	file->flags = file->traces_seen = file->memprof_section = 0;
 	file->has_old_bitmaps = file->md5_is_stored = false;
 	file->repeats_size.len = 0;
 	file->binary_ids.len = file->vtable_names.len = file->traces.len = 0;
@@ -59,14 +59,12 @@ void pm_instr_file_hold_records(struct pm_instr_file *file)
 	file->read_part = read_held_part;
 }
 
-struct pm_error *pm_split_version_word(uint64_t word, unsigned *ret_version, uint64_t *ret_flags)
+struct pm_error *pm_split_version_word(uint64_t word, uint64_t foreign, unsigned *ret_version,
+				       uint64_t *ret_flags)
 {
 	*ret_version = (uint32_t)word;
 	*ret_flags = word - *ret_version;
-	if (word & PM_MEMPROF)
-		return pm_fail(PM_UNSUPPORTED,
-			       PM_SAY_UNSUPPORTED ": it holds MemProf data, which is not read");
-	uint64_t unknown = *ret_flags & (PM_LOOP_ENTRIES - 1);
+	uint64_t unknown = *ret_flags & ((PM_LOOP_ENTRIES - 1) | foreign);
 	if (unknown)
 		return pm_fail(PM_UNSUPPORTED,
 			       PM_SAY_UNSUPPORTED ": the version word has unknown flags, %#" PRIx64,

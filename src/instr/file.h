@@ -33,6 +33,7 @@ struct pm_instr_file {
 	pm_name_list vtable_names;
 	PM_VEC(struct pm_trace) traces;
 	uint64_t traces_seen;
+	uint64_t memprof_section; // its offset, or 0. `flags` do not tell of it.
 
 	size_t expected_names; // for sizing tables
 	size_t parts;
@@ -55,9 +56,10 @@ void pm_batch_free(struct pm_batch *batch);
 // Hands out `records` as parts, and works out the MD5 of their names.
 void pm_instr_file_hold_records(struct pm_instr_file *file);
 
-// Sets `version` and `flags` from the second word of a binary file, and refuses flags that stand
-// for something that cannot be carried.
-struct pm_error *pm_split_version_word(uint64_t word, unsigned *ret_version, uint64_t *ret_flags);
+// Sets `version` and `flags` from the second word of a binary file, and refuses flags that are
+// unknown or `foreign` to its format.
+struct pm_error *pm_split_version_word(uint64_t word, uint64_t foreign, unsigned *ret_version,
+				       uint64_t *ret_flags);
 
 // ids = (length:u64 bytes padding)*. LLVM 13 did not pad them.
 struct pm_error *pm_take_binary_ids(struct pm_instr_file *file, struct pm_cursor *cursor,

@@ -1,6 +1,6 @@
 // The indexed format: a chained hash table on disk, by the MD5 of each name. All is little-endian.
 //
-//     file    = header summary* bucket* padding table binary_ids vtable_names traces
+//     file    = header summary* bucket* padding table memprof binary_ids vtable_names traces
 //     header  = magic version unused hash_type offset:u64[]     (of the sections that follow)
 //     summary = field_count cutoff_count field:u64[] (share least_count blocks)[]
 //     bucket  = item_count:u16 (md5 name_size data_size name record+)[]
@@ -9,7 +9,7 @@
 //     traces  = count seen (weight length md5:u64[])[]
 //
 // There is a second summary if the profile is context-sensitive. The binary ids and the vtable
-// names each begin with their size.
+// names each begin with their size. memprof/section.h has the form of `memprof`.
 #pragma once
 
 #include <stddef.h>

@@ -250,7 +250,9 @@ struct pm_error *pm_indexed_open(struct pm_instr_file *file, struct pm_name_read
 			       PM_SAY_UNSUPPORTED ": it has indexed version %" PRIu32
 						  "; versions 1 to %d are read",
 			       version, PM_INDEXED_LATEST);
-	PM_TRY(pm_split_version_word(header[PM_WORD_VERSION], &file->version, &file->flags));
+	PM_TRY(pm_split_version_word(header[PM_WORD_VERSION],
+				     version < PM_INDEXED_MEMPROF ? PM_MEMPROF : 0, &file->version,
+				     &file->flags));
 	PM_TRY(read_words(&file->window, &offset, pm_indexed_header_words(version) - 2, "header",
 			  header + 2));
 	if (header[PM_WORD_HASH_TYPE])
@@ -262,7 +264,14 @@ struct pm_error *pm_indexed_open(struct pm_instr_file *file, struct pm_name_read
 		PM_TRY(skip_summary(&file->window, &offset));
 	if (version >= PM_INDEXED_SUMMARY && file->flags & PM_CONTEXT_SENSITIVE)
 		PM_TRY(skip_summary(&file->window, &offset));
-	file->flags &= ~PM_CORRELATED;
+	if (file->flags & PM_MEMPROF) {
+		file->memprof_section = header[PM_WORD_MEMPROF];
+		if (file->memprof_section < offset)
+			return malformed("the MemProf section overlaps the header", offset);
+		PM_TRY(take_words(&file->window, &header[PM_WORD_MEMPROF], 1, "MemProf section",
+				  &(struct pm_str){0}));
+	}
+	file->flags &= ~(PM_CORRELATED | PM_MEMPROF);
 	file->read_part = read_part;
 	file->md5_is_stored = true;
 	PM_TRY(cut_into_parts(file, offset, header[PM_WORD_TABLE]));

@@ -4,6 +4,7 @@
 #include "instr/indexed_format.h"
 #include "instr/profile.h"
 #include "instr/value_data.h"
+#include "profile/name_chunk.h"
 
 enum { PART_NAMES = 2048, PART_BYTES = 256 << 10, SUMMARY_FIELDS = 6, LOOK_AHEAD = 8 };
 
@@ -208,7 +209,8 @@ static void put_tail(struct writer *writer, uint64_t offset, uint64_t *header)
 	if (profile->version >= PM_INDEXED_VTABLES) {
 		struct pm_buf names = {0};
 		const struct pm_instr_merge_options *options = profile->job->options;
-		pm_put_name_table(&names, &profile->vtable_names.list, options->compress_names);
+		pm_put_names(&names, profile->vtable_names.list.at, profile->vtable_names.list.len,
+			     options->compress_names);
 		header[PM_WORD_VTABLE_NAMES] = offset + tail->len;
 		put_sized_section(tail, &names);
 	}
@@ -253,6 +255,10 @@ static struct pm_error *write_file(struct writer *writer, struct pm_output *outp
 	const uint64_t table_head[] = {0, writer->buckets, writer->count};
 	size_t padding = -offset % 8, table_size = writer->buckets * sizeof(uint64_t);
 	uint64_t tail_offset = header[PM_WORD_TABLE] + 16 + table_size;
+	if (profile->flags & PM_MEMPROF) {
+		header[PM_WORD_MEMPROF] = tail_offset;
+		PM_TRY(pm_memprof_put_section(profile->memprof, &writer->tail, tail_offset));
+	}
 	put_tail(writer, tail_offset, header);
 	memcpy(writer->head.at, header, header_size);
 

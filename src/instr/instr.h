@@ -1,10 +1,17 @@
 // Instrumentation profiles: -fprofile-instr-generate, -fprofile-generate and source-based coverage.
 #pragma once
 
+#include "memprof/memprof.h"
 #include "profile/kind.h"
 
 extern const struct pm_kind pm_kind_instr;
 extern const struct pm_format pm_format_raw, pm_format_indexed, pm_format_instr_text;
+extern const struct pm_format pm_format_memprof_raw, pm_format_memprof_yaml;
+
+static inline bool pm_is_memprof_format(const struct pm_format *format)
+{
+	return format == &pm_format_memprof_raw || format == &pm_format_memprof_yaml;
+}
 
 enum pm_correlate { PM_CORRELATE_NONE, PM_CORRELATE_DEBUG_INFO, PM_CORRELATE_BINARY };
 
@@ -40,12 +47,14 @@ struct pm_instr_merge_options {
 	uint64_t max_traces;
 	uint64_t max_trace_length;
 	struct pm_correlation_options correlation;
+	struct pm_memprof_options memprof;
 };
 
 #define PM_INSTR_MERGE_DEFAULTS                                                       \
 	{                                                                             \
 		.keep_vtable_names = true, .compress_names = true, .max_traces = 100, \
-		.max_trace_length = 10000, .correlation = PM_CORRELATION_DEFAULTS     \
+		.max_trace_length = 10000, .correlation = PM_CORRELATION_DEFAULTS,    \
+		.memprof = PM_MEMPROF_DEFAULTS                                        \
 	}
 
 // These are llvm-profdata's flags of the same names.
@@ -54,6 +63,8 @@ struct pm_instr_show_options {
 	bool ic_targets, memop_sizes, show_vtables;
 	bool binary_ids, profile_version, temporal_profile_traces;
 	bool list_below_cutoff;
+	bool memory;
+	const char *profiled_binary;
 	uint64_t value_cutoff;
 	bool hot_func_list;
 	uint64_t hot_share, hot_count; // for that; a count of 0 takes it from the share

@@ -16,6 +16,7 @@ struct merge {
 	struct pm_instr_reader reader;
 	struct pm_correlator correlator;
 	struct pm_origins origins;
+	const struct pm_input *first_with_memprof;
 };
 
 static void destroy(void *state)
@@ -23,6 +24,7 @@ static void destroy(void *state)
 	struct merge *merge = state;
 	pm_instr_reader_free(&merge->reader);
 	pm_correlator_free(&merge->correlator);
+	pm_memprof_destroy(merge->profile.memprof);
 	pm_origins_free(&merge->origins);
 	pm_profile_free_extras(&merge->profile);
 	free(merge->profile.names.at);
@@ -53,6 +55,7 @@ static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 	merge->profile.traces.max_length = options->max_trace_length;
 	PM_TRY(pm_correlator_init(&merge->correlator, &merge->options.correlation, job->pool,
 				  job->ledger));
+	PM_TRY(pm_memprof_create(&merge->job, &merge->options.memprof, &merge->profile.memprof));
 	merge->reader.layouts.correlator = &merge->correlator;
 	PM_TRY(pm_store_init(&merge->profile.store, job->pool));
 	return pm_instr_reader_init(&merge->reader, &merge->profile.store);
@@ -75,7 +78,7 @@ static struct pm_error *fold_raw(struct merge *merge, struct pm_input *input,
 	return NULL;
 }
 
-static struct pm_error *fold_records(struct merge *merge, const struct pm_input *input,
+static struct pm_error *fold_records(struct merge *merge, struct pm_input *input,
 				     const struct pm_format *format, struct pm_instr_input *open,
 				     size_t *ret_records)
 {
@@ -83,6 +86,9 @@ static struct pm_error *fold_records(struct merge *merge, const struct pm_input 
 	const struct pm_instr_file *file = &open->file;
 	PM_TRY(pm_stage_records(&open->records, store, merge->reader.batches, file,
 				pm_input_number(merge->profile.job, input)));
+	if (file->memprof_section)
+		PM_TRY(pm_memprof_stage(merge->profile.memprof, input, file->window.source,
+					file->memprof_section));
 	PM_TRY(pm_commit_records(&open->records, store, input->weight));
 	*ret_records = open->records.census.records;
 	static const struct pm_topic repeats = {"size-repeated", NULL, PM_WARN};
@@ -104,6 +110,8 @@ static struct pm_error *fold(void *state, struct pm_input *input, const struct p
 			     const struct pm_format *format)
 {
 	struct merge *merge = state;
+	if (pm_is_memprof_format(format))
+		return pm_memprof_stage(merge->profile.memprof, input, source, 0);
 	struct pm_instr_input *open;
 	size_t records = 0;
 	struct pm_error *error = pm_instr_open(&merge->reader, source, format, &open);
@@ -114,10 +122,35 @@ static struct pm_error *fold(void *state, struct pm_input *input, const struct p
 				: fold_records(merge, input, format, open, &records);
 	if (!error)
 		error = pm_profile_add_extras(&merge->profile, &open->file, input->weight);
-	if (!records && !open->file.traces.len)
+	if (!records && !open->file.traces.len && !open->file.memprof_section)
 		input->status = PM_EMPTY;
 	pm_instr_close(open);
 	return error;
+}
+
+static struct pm_error *sum_memprof(void *state)
+{
+	struct merge *merge = state;
+	PM_TRY(pm_memprof_sum(merge->profile.memprof, &merge->first_with_memprof));
+	if (merge->first_with_memprof)
+		pm_origins_add_memprof(&merge->origins, merge->first_with_memprof,
+				       pm_memprof_version(merge->profile.memprof));
+	return NULL;
+}
+
+static struct pm_error *report_memprof(const struct merge *merge)
+{
+	static const struct pm_topic topic = {"memprof-untouched", NULL, PM_WARN};
+	const struct pm_merge_job *job = &merge->job;
+	struct pm_notice notice = {&topic, merge->first_with_memprof};
+	if (job->encoding == PM_ENCODING_TEXT)
+		return pm_notify(job->ledger, notice,
+				 "left out all MemProf data, which the text format does not hold");
+	if (job->remapping || job->filter->keep.text || job->filter->drop.text)
+		return pm_notify(
+			job->ledger, notice,
+			"MemProf data has no names, so it is neither filtered nor renamed");
+	return NULL;
 }
 
 // Nearly every raw file has a binary id, and no compiler reads them, so their loss is no warning.
@@ -183,6 +216,8 @@ static struct pm_error *finish_and_write(void *state, struct pm_output *output)
 	PM_TRY(profile->job->encoding == PM_ENCODING_TEXT
 		       ? write_text(merge, output)
 		       : write_indexed(merge, has_twins, output));
+	if (merge->first_with_memprof)
+		PM_TRY(report_memprof(merge));
 	return report_losses(profile);
 }
 
@@ -193,6 +228,7 @@ const struct pm_kind pm_kind_instr = {
 	.text_format = &pm_format_instr_text,
 	.create = create,
 	.fold = fold,
+	.check = sum_memprof,
 	.write = finish_and_write,
 	.destroy = destroy,
 	.show = pm_instr_show,

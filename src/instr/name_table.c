@@ -1,10 +1,8 @@
 #include "instr/name_table.h"
 
-#include "base/cursor.h"
+#include "profile/name_chunk.h"
 
-#include <inttypes.h>
-
-enum { NAME_SEPARATOR = '\1', BATCH = 512, LEAST_CACHE_BYTES = 8 << 20 };
+enum { BATCH = 512, LEAST_CACHE_BYTES = 8 << 20 };
 
 struct pm_name_worker {
 	_Alignas(PM_CACHE_LINE) struct pm_inflater inflater;
@@ -15,12 +13,6 @@ struct pm_name_worker {
 struct reading {
 	struct pm_name_reader *reader;
 	struct pm_name_table *table;
-};
-
-struct chunk_parts {
-	uint64_t size;
-	bool is_compressed;
-	struct pm_str bytes;
 };
 
 struct pm_error *pm_name_reader_init(struct pm_name_reader *reader, struct pm_store *store)
@@ -44,16 +36,6 @@ void pm_name_reader_free(struct pm_name_reader *reader)
 	pm_set_free(&reader->cache);
 }
 
-static struct pm_error *take_chunk(struct pm_cursor *cursor, struct chunk_parts *ret)
-{
-	uint64_t stored_size;
-	PM_TRY(pm_take_uleb128(cursor, "a length in the name table", &ret->size));
-	PM_TRY(pm_take_uleb128(cursor, "a length in the name table", &stored_size));
-	ret->is_compressed = stored_size != 0;
-	return pm_take_str(cursor, stored_size ? stored_size : ret->size, "the name table",
-			   &ret->bytes);
-}
-
 static struct pm_error *intern_names(struct pm_store *store, struct pm_str rest,
 				     pm_name_list *names)
 {
@@ -62,7 +44,7 @@ static struct pm_error *intern_names(struct pm_store *store, struct pm_str rest,
 		uint64_t md5s[BATCH];
 		size_t count = 0;
 		while (rest.len && count < BATCH) {
-			texts[count] = pm_str_split(&rest, NAME_SEPARATOR);
+			texts[count] = pm_str_split(&rest, PM_NAME_SEPARATOR);
 			count += texts[count].len > 0;
 		}
 		pm_simd()->md5(texts, count, md5s);
@@ -83,22 +65,12 @@ static struct pm_error *read_names(struct pm_name_reader *reader,
 	struct pm_name_worker *worker = &reader->workers[pm_worker()];
 	struct pm_cursor cursor =
 		pm_cursor_over(entry->stored, entry->offset, PM_LITTLE, PM_SAY_MALFORMED);
-	struct chunk_parts parts;
-	PM_TRY(take_chunk(&cursor, &parts));
-	if (parts.is_compressed) {
-		struct pm_error *error = pm_inflate(&worker->inflater, parts.bytes, parts.size);
-		if (error && error->code != PM_NO_MEMORY) {
-			struct pm_error *placed =
-				pm_fail(error->code, "%s (the name table at byte %" PRIu64 ")",
-					error->message, entry->offset);
-			pm_error_free(error);
-			return placed;
-		}
-		PM_TRY(error);
-		parts.bytes = pm_buf_str(&worker->inflater.bytes);
-	}
+	struct pm_stored_names stored;
+	struct pm_str joined;
+	PM_TRY(pm_take_names(&cursor, &stored));
+	PM_TRY(pm_unpack_names(&worker->inflater, &stored, &joined));
 	worker->names.len = 0;
-	return intern_names(reader->store, parts.bytes, &worker->names);
+	return intern_names(reader->store, joined, &worker->names);
 }
 
 // Programs that share nothing would fill the cache for no gain, so it stays below the store.
@@ -147,7 +119,7 @@ struct pm_error *pm_name_table_read(struct pm_name_reader *reader, struct pm_str
 		}
 		struct pm_name_table_entry entry = {.stored.at = (const char *)cursor.pos,
 						    .offset = pm_cursor_offset(&cursor)};
-		PM_TRY(take_chunk(&cursor, &(struct chunk_parts){0}));
+		PM_TRY(pm_take_names(&cursor, &(struct pm_stored_names){0}));
 		entry.stored.len = pm_cursor_offset(&cursor) - entry.offset;
 		PM_TRY(PM_PUSH(&table->entries, entry));
 	}
@@ -186,26 +158,6 @@ void pm_put_name_chunk(struct pm_buf *buf, const struct pm_str *names, size_t co
 	pm_put_uleb128(buf, 0);
 	for (size_t i = 0; i < count; i++) {
 		pm_put_str(buf, names[i]);
-		pm_put_char(buf, NAME_SEPARATOR);
+		pm_put_char(buf, PM_NAME_SEPARATOR);
 	}
-}
-
-void pm_put_name_table(struct pm_buf *buf, const pm_name_list *names, bool compress)
-{
-	if (!names->len)
-		return;
-	struct pm_buf joined = {0}, deflated = {0};
-	PM_EACH(name, names) {
-		if (name != names->at)
-			pm_put_char(&joined, NAME_SEPARATOR);
-		pm_put_str(&joined, pm_name_str(*name));
-	}
-	if (compress)
-		pm_put_deflated(&deflated, pm_buf_str(&joined));
-	pm_put_uleb128(buf, joined.len);
-	pm_put_uleb128(buf, deflated.len);
-	pm_put_str(buf, pm_buf_str(compress ? &deflated : &joined));
-	buf->failed |= joined.failed || deflated.failed;
-	free(joined.at);
-	free(deflated.at);
 }

@@ -1,9 +1,8 @@
 // The names of functions and vtables, as raw files store them (and indexed ones, for vtables):
 //
 //     table = (chunk | 0x00)*
-//     chunk = size:uleb128 stored_size:uleb128 bytes    (zlib, unless stored_size is 0)
 //
-// The names in a chunk are separated by 0x01. Each object file brings a chunk of its own, so
+// profile/name_chunk.h has the chunk's form. Each object file brings a chunk of its own, so
 // programs that share object files share chunks, and those are inflated and hashed only once.
 #pragma once
 
@@ -51,6 +50,3 @@ struct pm_error *pm_name_table_list(struct pm_name_reader *reader, struct pm_str
 
 // One chunk that is not compressed.
 void pm_put_name_chunk(struct pm_buf *buf, const struct pm_str *names, size_t count);
-
-// One chunk, or nothing if there are no names.
-void pm_put_name_table(struct pm_buf *buf, const pm_name_list *names, bool compress);

@@ -24,6 +24,8 @@ enum fact {
 	TRACES,
 	VTABLE_SITES,
 	MARKERS,
+	MEMPROF,
+	LATEST_MEMPROF,
 	FACTS,
 };
 _Static_assert((int)FACTS <= PM_ORIGIN_FACTS, "struct pm_origins must have room for all facts");
@@ -50,6 +52,8 @@ static const struct {
 	[TRACES] = {"temporal traces", PM_INDEXED_TRACES, 17},
 	[VTABLE_SITES] = {"vtable value profiles", PM_INDEXED_VTABLES, 19},
 	[MARKERS] = {"hot or warm markers", 0, 16},
+	[MEMPROF] = {"MemProf data", PM_INDEXED_MEMPROF, 19},
+	[LATEST_MEMPROF] = {"MemProf data for version 4", PM_INDEXED_MEMPROF, 21},
 };
 
 // The newest indexed version that each clang reads, which is the one that its tools write.
@@ -233,9 +237,21 @@ void pm_origins_add_markers(struct pm_origins *origins)
 	keep_first(&origins->first_with[MARKERS], origins->job->ledger->inputs.at);
 }
 
+void pm_origins_add_memprof(struct pm_origins *origins, const struct pm_input *first,
+			    unsigned version)
+{
+	origins->first_with[version == PM_MEMPROF_LATEST ? LATEST_MEMPROF : MEMPROF] = first;
+}
+
+static const struct pm_input *first_with_memprof(const struct pm_origins *origins)
+{
+	return origins->first_with[MEMPROF] ?: origins->first_with[LATEST_MEMPROF];
+}
+
 uint64_t pm_origins_flags(const struct pm_origins *origins)
 {
-	return origins->claims.len ? origins->flags : origins->blank_flags;
+	return (origins->claims.len ? origins->flags : origins->blank_flags) |
+	       (first_with_memprof(origins) ? PM_MEMPROF : 0);
 }
 
 struct pm_error *pm_origins_check(const struct pm_origins *origins)
@@ -252,6 +268,13 @@ struct pm_error *pm_origins_check(const struct pm_origins *origins)
 				: "cannot merge profiles that measure different things.",
 			facts[fact + later].text, pair[!later]->path, facts[fact + !later].text);
 	}
+	// clang takes any profile with MemProf data for one of IR instrumentation.
+	if (first_with_memprof(origins) && origins->first_with[FRONT_END])
+		return pm_fail(PM_INCOMPATIBLE,
+			       "%s: Cannot merge MemProf profile with Clang generated profile. "
+			       "%s has front-end instrumentation, which clang would then ignore.",
+			       first_with_memprof(origins)->path,
+			       origins->first_with[FRONT_END]->path);
 	return NULL;
 }
 

@@ -51,6 +51,10 @@ struct pm_error *pm_origins_add(struct pm_origins *origins, const struct pm_witn
 // For markers that the merge itself has set.
 void pm_origins_add_markers(struct pm_origins *origins);
 
+// For the first input with MemProf data, and the MemProf version that is written.
+void pm_origins_add_memprof(struct pm_origins *origins, const struct pm_input *first,
+			    unsigned version);
+
 uint64_t pm_origins_flags(const struct pm_origins *origins);
 
 // Refuses inputs that measure different things.

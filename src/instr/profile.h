@@ -22,6 +22,7 @@ struct pm_instr_profile {
 	pm_lock lock; // for these three
 	struct pm_name_set binary_ids, vtable_names;
 	struct pm_trace_sample traces;
+	struct pm_memprof_merge *memprof;
 
 	// Set once all inputs are folded.
 	uint64_t flags;

@@ -192,7 +192,7 @@ static struct pm_error *read_version(struct pm_window *window, uint64_t offset,
 			       ": Profile uses raw profile format version = %" PRIu32
 			       "; expected version = 2, or 4 to %zu",
 			       version, PM_COUNT(versions) - 1);
-	return pm_split_version_word(word, &profile->version, &profile->flags);
+	return pm_split_version_word(word, PM_MEMPROF, &profile->version, &profile->flags);
 }
 
 static struct pm_error *check_words(const struct pm_raw_profile *profile, const uint64_t *words,

@@ -36,6 +36,8 @@ struct pm_error *pm_instr_open(struct pm_instr_reader *reader, const struct pm_s
 		return pm_raw_read(&input->raw, &reader->layouts, &input->file);
 	if (format == &pm_format_indexed)
 		return pm_indexed_open(&input->file, &reader->names);
+	if (pm_is_memprof_format(format))
+		return pm_fail(PM_INCOMPATIBLE, "it is a MemProf profile, which has no counts");
 	return pm_instr_text_open(&input->file, reader->names.store);
 }
 

@@ -273,11 +273,18 @@ static struct pm_error *run(struct pm_show *show, struct pm_output *output)
 	const struct pm_instr_show_options *options = show->options;
 	const uint64_t *shares = options->cutoff_count ? options->cutoffs : pm_default_cutoffs;
 	size_t share_count = options->cutoff_count ? options->cutoff_count : PM_DEFAULT_CUTOFFS;
-	PM_TRY(check_options(show));
+	if (options->profiled_binary && job->format != &pm_format_memprof_raw)
+		PM_TRY(pm_tell_of_idle_program(job->ledger));
+	if (pm_is_memprof_format(job->format))
+		return pm_show_memory(job, 0, output);
+	if (!options->memory)
+		PM_TRY(check_options(show));
 	PM_TRY(PM_RESIZE(&show->cutoffs, job->common->detailed_summary ? share_count : 0));
 	PM_TRY(pm_store_init(&show->store, job->pool));
 	PM_TRY(pm_instr_reader_init(&show->reader, &show->store));
 	PM_TRY(open_file(show));
+	if (options->memory)
+		return pm_show_memory(job, show->file->memprof_section, output);
 
 	struct pm_buf buf = {0};
 	show->style->put_head(show, &buf);

@@ -7,6 +7,10 @@
 
 struct pm_error *pm_instr_show(const struct pm_show_job *job, struct pm_output *output);
 
+// `show --memory`. `section` is that of an indexed file.
+struct pm_error *pm_show_memory(const struct pm_show_job *job, uint64_t section,
+				struct pm_output *output);
+
 struct pm_hot_function {
 	uint64_t max_count, place;
 	struct pm_str name;

@@ -12,6 +12,7 @@
 static const struct pm_format *const formats[] = {
 	&pm_format_raw,
 	&pm_format_indexed,
+	&pm_format_memprof_raw,
 	&pm_format_sample_extbinary,
 	&pm_format_sample_binary,
 	&pm_format_sample_compact,
@@ -21,6 +22,7 @@ static const struct pm_format *const formats[] = {
 	&pm_format_lnt_v2,
 	&pm_format_stats,
 	&pm_format_bolt_yaml,
+	&pm_format_memprof_yaml,
 	&pm_format_fdata,
 	&pm_format_instr_text,
 	&pm_format_sample_text,
@@ -31,7 +33,6 @@ static const struct pm_format *const formats[] = {
 static const struct {
 	const char *magic, *what;
 } strangers[] = {
-	{"\x81rforpm\xff", "it is a raw MemProf profile, which is not read"},
 	{"\177ELF", "it is an ELF file"},
 	{"\x1f\x8b", "it is compressed twice"},
 	{"BZh9", "it is compressed with bzip2; gzip and zstd are read"},
