@@ -25,6 +25,15 @@ class Places:
     def inputs(self, workload: str) -> Path:
         return self.workloads / workload / "inputs"
 
+    def kept(self, name: str, make: Callable[[Path], object]) -> Path:
+        """A file or folder that is made once, and kept beside the workloads."""
+        path = self.workloads / name
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            make(self.scratch / path.name)
+            subprocess.run(["mv", self.scratch / path.name, path], check=True)
+        return path
+
     @property
     def ours(self) -> Path:
         return self.scratch / "ours"

@@ -20,12 +20,7 @@ PERIOD = 20_000  # nanoseconds
 
 
 def kept(places: Places, name: str, make: Callable[[Path], object]) -> Path:
-    path = places.workloads / "perf" / name
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        make(places.scratch / name)
-        subprocess.run(["mv", places.scratch / name, path], check=True)
-    return path
+    return places.kept(f"perf/{name}", make)
 
 
 def compiled(places: Places, name: str, *options: str) -> Path:

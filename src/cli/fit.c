@@ -45,6 +45,8 @@ static const struct {
 	{"profile-summary-cutoff-cold", {"sample-merge-cold-context", "sample-trim-cold-context"}},
 	{"profile-summary-cold-count", {"sample-merge-cold-context", "sample-trim-cold-context"}},
 	{"gcov-version", {"gcc"}},
+	{"memprof-random-hotness-seed", {"memprof-random-hotness"}},
+	{"memprof-min-ave-lifetime-access-density-hot-threshold", {"memprof-use-hot-hints"}},
 	{"detailed-summary-cutoffs", {"detailed-summary"}},
 	{"max-debug-info-correlation-warnings", {"debug-info", "correlate"}},
 	{"show-prof-sym-list", {"debug-info"}, PM_INSTR_ONLY},

@@ -196,6 +196,11 @@ static struct pm_error *fill(struct filling *filling, const struct pm_view_input
 	PM_TRY(pm_instr_reader_init(&filling->reader, &filling->store));
 	PM_TRY(pm_instr_open(&filling->reader, input->source, input->format, &open));
 	const struct pm_instr_file *file = filling->file = &open->file;
+	static const struct pm_topic topic = {"memprof-not-compared", NULL, PM_WARN};
+	if (file->memprof_section)
+		PM_TRY(pm_notify(
+			view->ledger, (struct pm_notice){.topic = &topic},
+			"left out the MemProf data; only `merge` and `show --memory` read it"));
 	size_t metric;
 	PM_TRY(PM_PUSH(&view->metrics, "counts"));
 	if (file->flags & PM_CONTEXT_SENSITIVE)

@@ -92,6 +92,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	}
 	run(pm_show_command, "--json", 1);
+	if (kind == PM_KIND_INSTR)
+		run(pm_show_command, "--memory", 1);
 	for (const char *const *options = more_merges[kind]; *options; options++)
 		run(pm_merge_command, *options, 1);
 

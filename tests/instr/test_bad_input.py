@@ -129,7 +129,7 @@ def test_an_implausible_counter_skips_the_file_and_names_the_function():
         (with_word(raw_of(RUN[1:], version=11), 9, 1), "uniform counters"),
         (RAW + b"trailing bytes that are no profile", "bad magic"),
         (b"\xfflprofi\x81" + struct.pack("<9Q", 14, *[0] * 8), "versions 1 to 13 are read"),
-        (b"\xfflprofi\x81" + struct.pack("<9Q", 12 | MEMPROF, *[0] * 8), "MemProf"),
+        (with_word(RAW, 1, 10 | MEMPROF), "unknown flags"),
         (b"\x81rforpm\xff" + bytes(40), "MemProf"),
         (b"\x7fELF" + bytes(60), "it is an ELF file"),
         (bytes(4096), "starts with the bytes 0000000000000000"),

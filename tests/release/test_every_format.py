@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support.specimens import BINARY, SPECIMENS, TEXT, specimen
+from support.specimens import BINARY, SPECIMENS, TEXT, WITHOUT_SPECIMEN, specimen
 from support.tools import BUILD, ROOT, profmill, run, saved_forms, write
 
 FUZZER = BUILD / "tests" / "fuzz_readers"
@@ -23,7 +23,7 @@ def zstd(content, *options):
 
 
 def test_there_is_a_specimen_of_every_format():
-    assert sorted(run(FUZZER).out.splitlines()) == sorted(SPECIMENS)
+    assert sorted(run(FUZZER).out.splitlines()) == sorted([*SPECIMENS, *WITHOUT_SPECIMEN])
 
 
 @pytest.mark.parametrize("form", SPECIMENS)
@@ -101,6 +101,8 @@ def test_text_as_people_save_it(form):
     ],
 )
 def test_any_allocation_may_fail(form, line):
+    if "memprof" in form and "--json" in line:
+        line = "show input"  # it has no JSON form
     content = specimen(form).read_bytes()
     write("in/a", content)
     # An escape or a tag sends the text to the libraries' parsers.

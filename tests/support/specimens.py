@@ -50,6 +50,30 @@ functions:
         succ:            [ { bid: 1, cnt: 2, mis: 1 } ]
 ...
 """
+MEMPROF_YAML = """\
+---
+HeapProfileRecords:
+  - GUID: main
+    AllocSites:
+      - Callstack:
+          - { Function: a.out, LineOffset: 1, Column: 2, IsInlineFrame: true }
+          - { Function: 0x1234, LineOffset: 3, Column: 4, IsInlineFrame: false }
+        MemInfoBlock:
+          AllocCount: 3
+    CallSites:
+      - Frames:
+          - { Function: 0x1234, LineOffset: 3, Column: 4, IsInlineFrame: false }
+        CalleeGuids: [ 0x1, 0x2 ]
+DataAccessProfiles:
+  SampledRecords:
+    - Symbol: table
+      AccessCount: 10
+      Locations:
+        - FileName: a.c
+          Line: 1
+  KnownColdStrHashes: [ 7 ]
+...
+"""
 STATS = '{\n\t"isel.NumBlocks": 12,\n\t"time.pass.Inliner.wall": 1.5e-03\n}\n'
 
 
@@ -93,12 +117,15 @@ BINARY = {
 }
 TEXT = {
     "instrumentation/text": lambda: converted(raw(), "--text"),
+    "instrumentation/memprof-yaml": MEMPROF_YAML.encode,
     "sample/sample-text": SAMPLES.encode,
     "bolt/bolt-fdata": FDATA.encode,
     "bolt/bolt-yaml": BOLT_YAML.encode,
     "statistics/stats-json": STATS.encode,
 }
 SPECIMENS = BINARY | TEXT
+# It cannot be read without its program, so tests/memprof holds such tests for it.
+WITHOUT_SPECIMEN = ["instrumentation/memprof-raw"]
 
 
 def specimen(form, name="input"):
