@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..row import LLVM, PROFMILL, Places, Race, Row, output_of
+from ..row import LLVM, PROFMILL, Places, Race, Row, on, output_of
 
 KIND = "bolt"
 PEER = LLVM / "merge-fdata"
@@ -78,11 +78,6 @@ def two_tiny_files(places: Places) -> Race:
     path = places.scratch / "tiny.fdata"
     path.write_text("1 main 10 1 main 2a 1 5\n1 main 30 1 leaf 0 0 7\n")
     return merge(places, [path, path])
-
-
-def on(workload: str, what: str, race: Callable[[Places, Path], Race], *targets: float) -> Row:
-    name = f"{workload}, {what}" if what else workload
-    return Row(name, lambda places: race(places, places.inputs(workload)), [workload], *targets)
 
 
 ROWS = [

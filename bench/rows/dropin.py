@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..row import PROFMILL, Places, Race, Row, output_of, same_bytes
+from ..row import PROFMILL, Places, Race, Row, on, output_of, same_bytes
 from . import instr, sample
 
 KIND = None
@@ -113,23 +113,22 @@ def supplement(places: Places, folder: Path) -> Race:
     return replace(race, inputs=[counts, samples])
 
 
-def on(workload: str, what: str, contest: Contest) -> Row:
-    def prepare(places: Places) -> Race:
-        return contest(places, places.inputs(workload))
-
-    return Row(f"{workload}, {what}", prepare, [workload], 2, 5)
+def row(workload: str, what: str, contest: Contest) -> Row:
+    return on(workload, what, contest, 2, 5)
 
 
 ROWS = [
-    on("indexed-shards", "overlap", overlap),
-    on("indexed-shards", "overlap by function", partial(overlap, options="--value-cutoff=1")),
-    on("pgo-large", "overlap", overlap),
-    on("sample-extbinary", "overlap", partial(overlap, options="--sample")),
-    on("sample-text", "overlap by function", partial(overlap, options="--sample --value-cutoff=1")),
-    on("sample-cs", "overlap", partial(overlap, options="--sample")),
-    on("indexed-shards", "show --hot-func-list", hot_functions),
-    on("pgo-large", "order", order),
-    on("indexed-shards", "--remapping-file", remap_counts),
-    on("sample-extbinary", "--remapping-file", remap_samples),
-    on("sample-extbinary", "--supplement-instr-with-sample", supplement),
+    row("indexed-shards", "overlap", overlap),
+    row("indexed-shards", "overlap by function", partial(overlap, options="--value-cutoff=1")),
+    row("pgo-large", "overlap", overlap),
+    row("sample-extbinary", "overlap", partial(overlap, options="--sample")),
+    row(
+        "sample-text", "overlap by function", partial(overlap, options="--sample --value-cutoff=1")
+    ),
+    row("sample-cs", "overlap", partial(overlap, options="--sample")),
+    row("indexed-shards", "show --hot-func-list", hot_functions),
+    row("pgo-large", "order", order),
+    row("indexed-shards", "--remapping-file", remap_counts),
+    row("sample-extbinary", "--remapping-file", remap_samples),
+    row("sample-extbinary", "--supplement-instr-with-sample", supplement),
 ]

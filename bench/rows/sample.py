@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ..row import LLVM, PROFMILL, Places, Race, Row, output_of, same_bytes
+from ..row import LLVM, PROFMILL, Places, Race, Row, on, output_of, same_bytes
 
 KIND = "sample"
 PEER = LLVM / "llvm-profdata"
@@ -61,11 +61,6 @@ def tiny_file(places: Places) -> Race:
     path = places.scratch / "tiny"
     path.write_text("main:30:1\n 1: 10 f:4\n 2.1: f:20\n  1: 20\nf:5:4\n 1: 5\n")
     return merge(places, path)
-
-
-def on(workload: str, what: str, contest: Contest, *targets: float) -> Row:
-    name = f"{workload}, {what}" if what else workload
-    return Row(name, lambda places: contest(places, places.inputs(workload)), [workload], *targets)
 
 
 to_text = partial(convert, encoding="--text")

@@ -10,7 +10,7 @@ from support.specimens import BINARY, SPECIMENS, TEXT, WITHOUT_SPECIMEN, specime
 from support.tools import BUILD, ROOT, profmill, run, saved_forms, write
 
 FUZZER = BUILD / "tests" / "fuzz_readers"
-REGRESSIONS = sorted((ROOT / "tests" / "fuzz" / "regressions").iterdir())
+REGRESSIONS = sorted((ROOT / "tests" / "fuzz" / "regressions").glob("*"))
 
 
 def accounts(*arguments):
