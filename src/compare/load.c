@@ -5,9 +5,6 @@
 #include "merge/inputs.h"
 #include "merge/opened.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 static pm_view_filler *const fillers[PM_KIND_COUNT] = {
 	[PM_KIND_INSTR] = pm_fill_instr_view, [PM_KIND_SAMPLE] = pm_fill_sample_view,
 	[PM_KIND_BOLT] = pm_fill_bolt_view,   [PM_KIND_PERF] = pm_fill_perf_view,
@@ -46,19 +43,13 @@ static struct pm_error *fill_from_sum(struct pm_loaded *loaded, struct pm_str su
 static struct pm_error *load_sum(struct pm_loaded *loaded, struct pm_ledger *ledger,
 				 const struct pm_merge_options *options)
 {
-	struct pm_output sum = {"the sum in memory", memfd_create("sum", MFD_CLOEXEC)};
-	if (sum.fd < 0)
-		return pm_error_in(sum.path, pm_fail_errno());
-	struct pm_error *error = pm_merge(options, ledger, &sum);
-	size_t size = (size_t)lseek(sum.fd, 0, SEEK_END);
-	void *bytes = error || !size ? NULL : mmap(NULL, size, PROT_READ, MAP_SHARED, sum.fd, 0);
-	if (bytes == MAP_FAILED)
-		error = pm_error_in(sum.path, pm_fail_errno());
-	close(sum.fd);
-	PM_TRY(error);
-	error = fill_from_sum(loaded, (struct pm_str){bytes ?: "", size}, ledger, options);
-	if (bytes)
-		munmap(bytes, size);
+	struct pm_buf sum = {0};
+	struct pm_output output = pm_output_to_memory(&sum);
+	struct pm_error *error = pm_merge(options, ledger, &output);
+	if (!error)
+		error = fill_from_sum(loaded, (struct pm_str){sum.at ?: "", sum.len}, ledger,
+				      options);
+	free(sum.at);
 	return error;
 }
 

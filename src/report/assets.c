@@ -1,9 +1,9 @@
 #include "report/assets.h"
 
 #define FILE_BYTES(name) ".incbin \"" PM_PAGE_FOLDER "/" name "\"\n"
-#define EMBED(symbol, files)                                                     \
-	__asm__(".pushsection .rodata\n.globl " #symbol "\n" #symbol ":\n" files \
-		".byte 0\n.popsection")
+#define EMBED(symbol, files)                                                              \
+	__asm__(".pushsection .rodata\n.globl " #symbol "\n.hidden " #symbol "\n" #symbol \
+		":\n" files ".byte 0\n.popsection")
 
 EMBED(pm_page_html, FILE_BYTES("page.html"));
 EMBED(pm_page_style, FILE_BYTES("page.css"));
