@@ -76,9 +76,10 @@ def test_samples_of_a_bolted_program():
 def test_yaml_with_pseudo_probes():
     paths = [fdata.with_suffix(".yaml") for fdata in instrumented_runs()]
     for path in paths:
-        # With probes, llvm-bolt 22 can crash on its way out, when the file is complete.
+        # With probes, llvm-bolt 22 can crash or hang on its way out, when the file is complete.
+        bolt = ["timeout", "--signal=KILL", "15", llvm("llvm-bolt")]
         options = ["-w", path, "-profile-write-pseudo-probes", "-o", "/dev/null"]
-        run(llvm("llvm-bolt"), "walk", "-data", path.with_suffix(".fdata"), *options, status=None)
+        run(*bolt, "walk", "-data", path.with_suffix(".fdata"), *options, status=None)
     assert run(BUILD / "merge-fdata", paths[0]).out == paths[0].read_text()
     run(BUILD / "merge-fdata", *paths, "-o", "ours.yaml")
     merged = Path("ours.yaml").read_text()

@@ -124,7 +124,8 @@ def test_the_manual_page_has_every_option(prefix):
 
 BASH = """source share/bash-completion/completions/profmill
 read -ra COMP_WORDS <<<"${1//=/ = }"; COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
-$(complete -p profmill | grep -o '_[a-z_]*') profmill "${COMP_WORDS[@]: -1}" "${COMP_WORDS[@]: -2:1}"
+completer=$(complete -p profmill | grep -o '_[a-z_]*')
+$completer profmill "${COMP_WORDS[@]: -1}" "${COMP_WORDS[@]: -2:1}"
 echo "${COMPREPLY[@]}"
 """
 ZSH = """zmodload zsh/zpty; zpty shell zsh -f

@@ -1,4 +1,4 @@
-"""A small file that claims to be huge is refused, without the memory or the time that it asks for."""
+"""A small file that claims to be huge is refused, without the memory or time that it asks for."""
 
 import gzip
 import json

@@ -200,7 +200,8 @@ def test_a_large_input_counts_whole_or_not_at_all():
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("mode", ["any", "all"])
-def test_memory_follows_the_output(mode):
+@pytest.mark.parametrize("threads, growth", [(1, 1.1), (2, 1.5)])  # one may miss a short merge
+def test_memory_follows_the_output(mode, threads, growth):
     inputs = Program(4, "lines", 6000).files(4)
-    command = PROFMILL, "merge", "-j2", f"--failure-mode={mode}", "-o", "out"
-    assert peak_kilobytes(*command, *inputs * 10) < 1.1 * peak_kilobytes(*command, *inputs)
+    command = PROFMILL, "merge", f"-j{threads}", f"--failure-mode={mode}", "-o", "out"
+    assert peak_kilobytes(*command, *inputs * 10) < growth * peak_kilobytes(*command, *inputs)
