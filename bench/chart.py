@@ -33,21 +33,17 @@ rect { fill: #0969da }
 def draw(page: str) -> str:
     rows = ([cell.strip() for cell in line.split("|")[1:]] for line in page.splitlines())
     found = {row[0]: row[1:4] for row in rows if row and row[0] in SHOWN}
-    bars = sorted(
-        (
-            (float(found[name][2].split("x")[0]), label, *found[name][:2])
-            for name, label in SHOWN.items()
-        ),
-        reverse=True,
-    )
+    ratios = {name: float(found[name][2].split("x")[0]) for name in SHOWN}
+    bars = sorted(ratios, key=ratios.__getitem__, reverse=True)
     height = TOP + STEP * len(bars)
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}">',
         f"<style>{STYLE}</style>",
         f'<text class="title" x="{LEFT}" y="22">Times as fast as the tool that it replaces</text>',
     ]
-    for number, (ratio, label, theirs, ours) in enumerate(bars):
-        y, length = TOP + STEP * number, math.ceil(LONGEST * ratio / bars[0][0])
+    for number, name in enumerate(bars):
+        ratio, label, (theirs, ours, _) = ratios[name], SHOWN[name], found[name]
+        y, length = TOP + STEP * number, math.ceil(LONGEST * ratio / ratios[bars[0]])
         lines += [
             f'<text x="{LEFT - 10}" y="{y + 13}" text-anchor="end">{escape(label)}</text>',
             f'<rect x="{LEFT}" y="{y}" width="{length}" height="17" rx="2"/>',

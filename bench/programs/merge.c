@@ -11,7 +11,7 @@ int main(int argc, char **argv)
 	const char *output = "-";
 	size_t count = 0;
 	for (int i = 1; inputs && i < argc; i++) {
-		if (strcmp(argv[i], "-o") == 0 && argv[i + 1])
+		if (strcmp(argv[i], "-o") == 0 && i + 1 < argc)
 			output = argv[++i];
 		else if (strcmp(argv[i], "--sparse") == 0)
 			settings.sparse = true;

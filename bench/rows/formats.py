@@ -17,7 +17,8 @@ def packed(places: Places, folder: Path, tool: str) -> Race:
     for path in sorted(folder.iterdir())[:100]:
         (inputs / path.name).write_bytes(output_of(tool, "-c", path))
     script = (
-        f'mkdir -p "$2"; cd "$1"; ls | xargs -P "$(nproc)" -I @ sh -c \'{tool} -dc <@ >"$0"/@\' "$2"; '
+        'mkdir -p "$2"; cd "$1"; '
+        f'ls | xargs -P "$(nproc)" -I @ sh -c \'{tool} -dc <@ >"$0"/@\' "$2"; '
         f'{shlex.quote(str(instr.PEER))} merge "$2" -o "$3"'
     )
     theirs: list[str | Path] = ["sh", "-ec", script, "sh", inputs, unpacked, places.theirs]

@@ -128,7 +128,7 @@ def raw_in(*options: str) -> Callable[[Places], Race]:
 
 
 def several_runs(places: Places) -> Race:
-    """The peer keeps one input for each thread, and of a function's calls only the first input's."""
+    """The peer keeps one input for each thread, and only the first input's calls."""
     runs = sorted((heap_profiles(places) / "runs").iterdir())
     race = merge(places, runs, program_option(places))
     return replace(

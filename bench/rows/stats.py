@@ -4,7 +4,6 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from ..row import PROFMILL, Places, Race, Row, on, output_of

@@ -211,10 +211,11 @@ INLINE uint64_t take_target(struct pm_str target, const struct source *source, s
 
 INLINE bool take_lines(const char *line, struct lines *lines, struct pm_fdata_batch *batch)
 {
-	struct source source = {.len = PTRDIFF_MAX};
+	struct source source = {.at = line, .len = PTRDIFF_MAX};
 	size_t places = 1, count = lines->count;
 	batch->run_count = 0;
 	for (size_t i = 0; i < count; line = lines->ends[i++] + 1) {
+		// NOLINTNEXTLINE(*.uninitialized.Assign): the analyzer does not know popcnt
 		const char *end = lines->ends[i];
 		uint32_t blanks = find_blanks(end - TAIL);
 		if (_mm_popcnt_u32(blanks) < 3)
@@ -248,6 +249,7 @@ AVX512 static bool parse(struct pm_str *rest, const char *readable, struct pm_fd
 	if (!find_lines(*rest, &lines) || !lines.count || lines.separators != lines.count * 8 ||
 	    lines.ends[0] - readable < TAIL)
 		return false;
+	// NOLINTNEXTLINE(*.UndefinedBinaryOperatorResult): there is a line, so these are set
 	if (!take_lines(rest->at, &lines, batch) || lines.number_ends[0][0] - readable < 8 ||
 	    !take_numbers(&lines, batch))
 		return false;

@@ -48,7 +48,8 @@ static const struct pm_name *first_value(const struct pm_traits *traits, enum pm
 {
 	const struct pm_name *first = NULL;
 	PM_EACH(value, &traits->values[trait]) {
-		if (*value != except && (!first || first_input(*value) < first_input(first)))
+		const struct pm_input *input = first_input(*value);
+		if (*value != except && (!first || input < first_input(first)))
 			first = *value;
 	}
 	return first;

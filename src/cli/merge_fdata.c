@@ -62,6 +62,7 @@ static int merge(struct fdata_flags *flags, const pm_arguments *operands)
 	int status = pm_conclude(error) ?: pm_run_merge(&flags->merge, &paths);
 	if (!status && list.len)
 		fwrite(list.at, 1, list.len, stderr);
+	flags->options.list = NULL;
 	free(list.at);
 	free(paths.at);
 	pm_arena_free(&arena);

@@ -90,8 +90,15 @@ static int find_choice(const char *choices, const char *value)
 	return -1;
 }
 
+static bool needs_value(const struct pm_option *option)
+{
+	return option->type != PM_OPTION_FLAG && option->type != PM_OPTION_SELECT;
+}
+
 static struct pm_error *set_value(const struct pm_option *option, void *field, const char *value)
 {
+	if (!value && needs_value(option))
+		return pm_fail(PM_USAGE, "it requires a value");
 	int place;
 	switch (option->type) {
 	case PM_OPTION_FLAG:
@@ -187,12 +194,8 @@ struct pm_error *pm_parse_options(struct pm_command_line *line, const char *cons
 		}
 		if (!option)
 			return fail_unknown(line, argument, name);
-		if (!value && option->type != PM_OPTION_FLAG && option->type != PM_OPTION_SELECT) {
-			if (++i == count)
-				return fail_in_option(option,
-						      pm_fail(PM_USAGE, "it requires a value"));
-			value = arguments[i];
-		}
+		if (!value && needs_value(option) && i + 1 < count)
+			value = arguments[++i];
 		PM_TRY(set_option(line, option->name, value));
 	}
 	return NULL;

@@ -20,7 +20,7 @@ struct pm_side_files {
 
 extern const struct pm_option pm_remapping_table[], pm_supplement_table[];
 
-// For the `prepare` of a merge's flags. It opens the files and hands them to the merge.
-struct pm_error *pm_open_side_files(void *files, struct pm_merge_flags *flags,
+// For the `prepare` of a merge's flags. It opens the pm_side_files and hands them to the merge.
+struct pm_error *pm_open_side_files(void *context, struct pm_merge_flags *flags,
 				    struct pm_ledger *ledger);
 void pm_close_side_files(struct pm_side_files *files);

@@ -121,13 +121,10 @@ static struct pm_error *take_names(struct pm_accesses *accesses, struct pm_curso
 	return NULL;
 }
 
-static struct pm_error *check_name(const struct pm_cursor *cursor, const pm_numbers *names,
-				   uint64_t id)
+static struct pm_error *fail_no_name(const struct pm_cursor *cursor, uint64_t id)
 {
-	return id < names->len ? NULL
-			       : pm_fail(PM_MALFORMED,
-					 "%s: there is no name %" PRIu64 ", before byte %" PRIu64,
-					 cursor->phrase, id, pm_cursor_offset(cursor));
+	return pm_fail(PM_MALFORMED, "%s: there is no name %" PRIu64 ", before byte %" PRIu64,
+		       cursor->phrase, id, pm_cursor_offset(cursor));
 }
 
 static struct pm_error *take_datum(struct pm_accesses *accesses, struct pm_cursor *cursor,
@@ -137,14 +134,15 @@ static struct pm_error *take_datum(struct pm_accesses *accesses, struct pm_curso
 	uint32_t number;
 	PM_TRY(pm_take(cursor, 1, 8 + 1 + 8 + 8, "a data access record", &at));
 	struct pm_datum datum = {at[8], pm_load64(at, PM_LITTLE)};
-	if (!datum.is_literal)
-		PM_TRY(check_name(cursor, names, datum.id));
+	if (!datum.is_literal && datum.id >= names->len)
+		return fail_no_name(cursor, datum.id);
 	PM_TRY(pm_accesses_count(accesses, renamed(datum, names), pm_load64(at + 9, PM_LITTLE),
 				 &number));
 	PM_TRY(pm_take(cursor, pm_load64(at + 17, PM_LITTLE), 12, "source locations", &at));
 	for (; at < cursor->pos; at += 12) {
 		uint64_t file = pm_load64(at, PM_LITTLE);
-		PM_TRY(check_name(cursor, names, file));
+		if (file >= names->len)
+			return fail_no_name(cursor, file);
 		PM_TRY(pm_accesses_locate(accesses, number,
 					  pm_pair(names->at[file], pm_load32(at + 8, PM_LITTLE))));
 	}

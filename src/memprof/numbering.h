@@ -86,7 +86,7 @@ static inline uint32_t pm_label(const struct pm_tree *tree, uint32_t node)
 static inline struct pm_error *pm_descend(struct pm_tree *tree, uint32_t *node, uint32_t label)
 {
 	uint64_t key = pm_pair(*node, label);
-	if (*node == tree->nodes.keys.len)
+	if (*node >= tree->nodes.keys.len)
 		PM_TRY(*node < PM_MAX_NUMBERS ? PM_PUSH(&tree->nodes.keys, key)
 					      : pm_fail_too_many());
 	else if (tree->nodes.keys.at[*node] != key)

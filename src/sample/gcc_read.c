@@ -135,6 +135,7 @@ static struct pm_error *read_function(struct reader *reader)
 	PM_TRY(read_body(reader, &header));
 	PM_TRY(pm_build_finish(reader->builder, &bodies));
 	// An alias repeats the body of its function, and adds only its own calls.
+	// NOLINTNEXTLINE(*.NullDereference): read_body() sets the name or fails
 	if (pm_set_find(&reader->sampled, header.name->hash, is_same, header.name)) {
 		header.total = 0;
 		header.size = sizeof(header);

@@ -13,8 +13,8 @@ struct pm_sample_style {
 
 // These two are pm_function_writers, whose context is a style. The first also takes NULL, for a
 // function that was not found.
-void pm_show_sample_function(const void *style, struct pm_function *function, struct pm_buf *buf);
-void pm_show_sample_json(const void *style, struct pm_function *function, struct pm_buf *buf);
+void pm_show_sample_function(const void *context, struct pm_function *function, struct pm_buf *buf);
+void pm_show_sample_json(const void *context, struct pm_function *function, struct pm_buf *buf);
 
 // At most `limit` functions, unless that is 0.
 void pm_show_hot_functions(struct pm_buf *buf, const struct pm_sample_profile *profile,
