@@ -115,7 +115,8 @@ def main() -> int:
         try:
             cells, agree = measure(row, workloads, arguments.turns, arguments.through)
         except CommandFailed as failure:
-            sys.exit(f"bench: {row.name}: {failure}")
+            print(f"bench: {row.name}: {failure}", file=sys.stderr)
+            cells, agree = [], False
         all_agree &= agree
         if cells:
             print("| " + " | ".join(cells) + " |", flush=True)

@@ -91,7 +91,7 @@ static inline void *pm_set_prefetch_item(const struct pm_set *set, uint64_t hash
 	struct pm_set_table *table = pm_set_table_of(set, hash);
 	for (size_t i = pm_set_slot_of(hash); table; i++) {
 		uint64_t slot =
-			atomic_load_explicit(&table->slots[i & table->mask], memory_order_relaxed);
+			atomic_load_explicit(&table->slots[i & table->mask], memory_order_acquire);
 		if (!slot)
 			break;
 		if (!((slot ^ pm_set_tag_of(hash)) >> 48)) {
