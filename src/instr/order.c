@@ -15,16 +15,20 @@ enum { FUNCTIONS_PER_PAGE = 32, LOOK_AHEAD = 8 };
 struct function {
 	uint64_t md5;
 	_Atomic(const struct pm_name *) name;
-	uint32_t first_time;  // its least place in a trace
-	uint32_t last_trace;  // that had it, from 1
-	uint32_t memberships; // how many it has; while they are listed, where the next one goes
+	uint32_t first_time; // its least place in a trace
+	uint32_t last_trace; // that had it, from 1
+	uint32_t number;     // in the order in which they are first seen
 	uint32_t page;
 };
 
 // A function's first place in a trace. It belongs to this group and the trace's later ones.
 struct step {
-	struct function *function;
-	uint32_t first_group, end_group;
+	uint32_t function, first_group;
+};
+
+// Where a trace's steps and groups end.
+struct trace_end {
+	uint32_t step, group;
 };
 
 struct ordering {
@@ -34,6 +38,8 @@ struct ordering {
 	struct pm_set set;
 	PM_VEC(struct pm_keyed) functions; // by their first time, then MD5
 	PM_VEC(struct step) steps;
+	PM_VEC(struct trace_end) trace_ends;
+	PM_VEC(uint32_t) fills; // by function: its number of memberships, then where the next goes
 	PM_VEC(uint32_t) group_sizes, starts, groups, order;
 };
 
@@ -48,6 +54,7 @@ static struct pm_error *find_function(struct ordering *ordering, uint64_t md5,
 		return &pm_no_memory;
 	function->md5 = md5;
 	function->first_time = UINT32_MAX;
+	function->number = (uint32_t)ordering->functions.len;
 	if (!pm_set_insert(&ordering->set, function, NULL, NULL))
 		return &pm_no_memory;
 	return PM_PUSH(&ordering->functions, (struct pm_keyed){md5, .item = function});
@@ -78,12 +85,13 @@ static struct pm_error *add_trace(struct ordering *ordering, const struct pm_tra
 		if (function->last_trace != number) {
 			function->last_trace = number;
 			ordering->steps.at[ordering->steps.len++] =
-				(struct step){function, group, end};
+				(struct step){function->number, group};
 			size++;
 		}
 		ordering->group_sizes.at[group] = size;
 	}
-	return NULL;
+	return PM_PUSH(&ordering->trace_ends,
+		       (struct trace_end){(uint32_t)ordering->steps.len, end});
 }
 
 static struct function *function_at(const struct ordering *ordering, size_t number)
@@ -109,34 +117,47 @@ static struct pm_error *add_traces(struct ordering *ordering, const struct pm_tr
 	return pm_sort_keys(ordering->functions.at, ordering->functions.len);
 }
 
-// A group of one, or of most functions, says nothing about what belongs together.
-static bool is_telling(const struct ordering *ordering, uint32_t group)
+// Counts each function's memberships in `fills`, or else lists them in `groups`. A group of one, or
+// of most functions, says nothing about what belongs together. A trace's groups only grow, so the
+// others are a range.
+static void visit_memberships(const struct ordering *ordering, uint32_t *groups)
 {
-	size_t size = ordering->group_sizes.at[group];
-	return size > 1 && 2 * size <= ordering->functions.len;
+	const uint32_t *sizes = ordering->group_sizes.at;
+	const struct step *steps = ordering->steps.at;
+	struct trace_end start = {0};
+	PM_EACH(trace, &ordering->trace_ends) {
+		uint32_t low = start.group, end = trace->group;
+		while (low < end && sizes[low] < 2)
+			low++;
+		while (end > low && 2 * (size_t)sizes[end - 1] > ordering->functions.len)
+			end--;
+		for (size_t i = start.step; i < trace->step && steps[i].first_group < end; i++) {
+			uint32_t first = PM_MAX(steps[i].first_group, low);
+			uint32_t *fill = &ordering->fills.at[steps[i].function], at = *fill;
+			*fill += end - first;
+			for (uint32_t group = first; groups && group < end; group++)
+				groups[at++] = group + 1;
+		}
+		start = *trace;
+	}
 }
 
 static struct pm_error *list_memberships(struct ordering *ordering)
 {
-	PM_EACH(step, &ordering->steps) {
-		for (uint32_t group = step->first_group; group < step->end_group; group++)
-			step->function->memberships += is_telling(ordering, group);
-	}
 	size_t count = ordering->functions.len;
 	PM_TRY(PM_RESIZE(&ordering->starts, count + 1));
+	PM_TRY(PM_RESIZE(&ordering->fills, count + 1));
 	uint32_t *starts = ordering->starts.at;
+	uint32_t *fills = memset(ordering->fills.at, 0, count * sizeof(*fills));
+	visit_memberships(ordering, NULL);
 	starts[0] = 0;
 	for (size_t i = 0; i < count; i++) {
-		starts[i + 1] = starts[i] + function_at(ordering, i)->memberships;
-		function_at(ordering, i)->memberships = starts[i];
+		uint32_t *fill = &fills[function_at(ordering, i)->number];
+		starts[i + 1] = starts[i] + *fill;
+		*fill = starts[i];
 	}
-	PM_TRY(PM_RESIZE(&ordering->groups, starts[count]));
-	PM_EACH(step, &ordering->steps) {
-		for (uint32_t group = step->first_group; group < step->end_group; group++) {
-			if (is_telling(ordering, group))
-				ordering->groups.at[step->function->memberships++] = group + 1;
-		}
-	}
+	PM_TRY(PM_RESIZE(&ordering->groups, starts[count] + 1));
+	visit_memberships(ordering, ordering->groups.at);
 	return NULL;
 }
 
@@ -259,6 +280,8 @@ struct pm_error *pm_instr_order(const struct pm_order_job *job, struct pm_output
 	free(buf.at);
 	free(ordering.functions.at);
 	free(ordering.steps.at);
+	free(ordering.trace_ends.at);
+	free(ordering.fills.at);
 	free(ordering.group_sizes.at);
 	free(ordering.starts.at);
 	free(ordering.groups.at);
