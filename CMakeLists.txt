@@ -49,10 +49,10 @@ target_link_libraries(profmill_library PUBLIC
   "$<BUILD_INTERFACE:${static_dependencies}>" "$<INSTALL_INTERFACE:${dependencies}>"
   ${system_libraries})
 
-# The assembler embeds the report's page.
+# The assembler embeds the report's page, and link-time optimization would lose those symbols.
 file(GLOB page_files CONFIGURE_DEPENDS src/report/page/*)
 set_source_files_properties(src/report/assets.c PROPERTIES OBJECT_DEPENDS "${page_files}"
-  COMPILE_DEFINITIONS PM_PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/report/page")
+  COMPILE_OPTIONS -fno-lto COMPILE_DEFINITIONS PM_PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/report/page")
 
 function(add_simd_variant name)
   add_library(simd_${name} OBJECT src/base/simd_kernels.c)
