@@ -165,7 +165,7 @@ static struct pm_error *put_stack(struct writer *writer, size_t item)
 static void put_stack_id(struct writer *writer, uint32_t stack)
 {
 	if (writer->version == 2)
-		pm_put_le64(writer->buf, pm_mix(writer->stack_ids.at[stack]));
+		pm_put_le64(writer->buf, writer->stack_ids.at[stack]);
 	else
 		put_le32(writer->buf, (uint32_t)writer->array.len - writer->stack_ids.at[stack]);
 }
@@ -204,9 +204,13 @@ static struct pm_error *put_records(struct writer *writer, uint64_t *ret_index)
 	return put_table(writer, true, put_record, ret_index);
 }
 
-// LLVM's keys are hashes of the content, but its readers only look them up.
+// LLVM's keys are hashes of the content, but its readers only look them up. Stacks get serial
+// numbers, so that writing their table sweeps through the tree once.
 static struct pm_error *put_version_2(struct writer *writer, uint64_t *offsets)
 {
+	uint32_t serial = 0;
+	PM_EACH(id, &writer->stack_ids)
+		*id = *id ? ++serial : 0;
 	PM_TRY(put_records(writer, &offsets[PM_V2_RECORDS_INDEX]));
 	offsets[PM_V2_FRAMES] = here(writer);
 	PM_EACH(frame, &writer->used_frames)
@@ -215,7 +219,7 @@ static struct pm_error *put_version_2(struct writer *writer, uint64_t *offsets)
 	offsets[PM_V2_STACKS] = here(writer);
 	for (size_t stack = 0; stack < writer->stack_ids.len; stack++) {
 		if (writer->stack_ids.at[stack])
-			PM_TRY(add_item(writer, pm_mix(writer->stack_ids.at[stack]), stack));
+			PM_TRY(add_item(writer, writer->stack_ids.at[stack], stack));
 	}
 	return put_table(writer, false, put_stack, &offsets[PM_V2_STACKS_INDEX]);
 }
