@@ -61,13 +61,16 @@ static void look(struct session *session, bool last)
 	pm_error_free(error);
 }
 
-// Returns how long to wait before the next.
+// Returns how long to wait before the next. Files came in during a round, so that counts as rest.
 static double timed_look(struct session *session)
 {
+	double start = pm_seconds();
 	look(session, false);
-	return session->has_complained
-		       ? 1
-		       : PM_MAX(SECONDS_PER_LOOK, REST_PER_WORK * session->collector.look_seconds);
+	if (session->has_complained)
+		return 1;
+	double period =
+		PM_MAX(SECONDS_PER_LOOK, (1 + REST_PER_WORK) * session->collector.look_seconds);
+	return PM_MAX(0, start + period - pm_seconds());
 }
 
 static struct pm_error *start(struct session *session, const char *folder)
