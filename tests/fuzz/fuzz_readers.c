@@ -1,6 +1,7 @@
 // One libFuzzer target for every reader. PROFMILL_FUZZ_FORMAT picks an entry of the table of
 // formats, as KIND/FORMAT; without it, the entries are listed. Each input goes through the commands
-// themselves, so the writers get whatever a reader lets through.
+// themselves, so the writers get whatever a reader lets through. PROFMILL_FUZZ_OPTION is given to
+// them all, as raw MemProf profiles need their program.
 #include "cli/cli.h"
 #include "fuzz.h"
 #include "profmill/profmill.h"
@@ -38,6 +39,8 @@ static int run(int (*command)(const struct pm_invocation *), const char *line, s
 	char words[200];
 	const char *arguments[32] = {"-o=/dev/null", path, path};
 	size_t count = 1 + copies;
+	if (getenv("PROFMILL_FUZZ_OPTION"))
+		arguments[count++] = getenv("PROFMILL_FUZZ_OPTION");
 	snprintf(words, sizeof(words), "%s", line);
 	for (char *word = strtok(words, " "); word; word = strtok(NULL, " "))
 		arguments[count++] = word;
