@@ -115,9 +115,10 @@ static struct pm_error *report(const struct annotator *annotator, const struct p
 				     minor = {"few-samples-unattributed", NULL, PM_REPORT_ONLY};
 	struct pm_str event;
 	double heat = take_heat(annotator->profile, periods, &event);
-	struct pm_notice notice = {heat <= annotator->job->min_percent ? &minor
-				   : binary->absence		       ? &missing
-								       : &unnamed};
+	double least = annotator->job->min_percent;
+	if (!binary->absence) // nearly every library has some, such as its PLT
+		least = PM_MAX(least, PM_LNT_MIN_PERCENT);
+	struct pm_notice notice = {heat <= least ? &minor : binary->absence ? &missing : &unnamed};
 	if (!heat)
 		return NULL;
 	bool is_present = binary->object && !binary->absence;

@@ -6,6 +6,8 @@
 #include "perf/binaries.h"
 #include "profile/filter.h"
 
+#define PM_LNT_MIN_PERCENT 0.5
+
 // How much of a profile a command needs.
 enum pm_lnt_depth {
 	PM_LNT_TOTALS,

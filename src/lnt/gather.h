@@ -3,7 +3,6 @@
 
 #include "lnt/annotate.h"
 
-#define PM_LNT_MIN_PERCENT 0.5
 #define PM_PERF_UNRECOGNIZED "unrecognized recording or LNT profile"
 
 // A zeroed one has the defaults.
