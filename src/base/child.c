@@ -1,5 +1,6 @@
 #include "base/child.h"
 
+#include "base/linux.h"
 #include "base/output.h"
 #include "base/source.h"
 
@@ -7,7 +8,6 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -49,13 +49,13 @@ static struct pm_error *prepare(struct child *child, char *const *words, const s
 		return pm_fail_errno();
 	PM_TRY(adopt(child, ends[0]));
 	PM_TRY(adopt(child, ends[1]));
-	PM_TRY(adopt(child, memfd_create("messages", MFD_CLOEXEC)));
+	PM_TRY(adopt(child, pm_open_memory_file("messages")));
 	PM_TRY(pass_on(child, ends[1], STDOUT_FILENO));
 	PM_TRY(pass_on(child, child->open.at[MESSAGES].fd, STDERR_FILENO));
 	for (; *words; words++)
 		PM_TRY(PM_PUSH(&child->words, *words));
 	for (size_t i = 0; i < count; i++) {
-		PM_TRY(adopt(child, memfd_create("input", MFD_CLOEXEC)));
+		PM_TRY(adopt(child, pm_open_memory_file("input")));
 		struct descriptor *file = &child->open.at[FIRST_FILE + i];
 		PM_TRY(pm_output_write(&(struct pm_output){file->path, file->fd}, &files[i]));
 		PM_TRY(pass_on(child, file->fd, file->fd));

@@ -121,6 +121,11 @@ int pm_name_file(int fd, const char *path)
 	return linkat(AT_FDCWD, handle, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
 }
 
+int pm_open_memory_file(const char *label)
+{
+	return memfd_create(label, MFD_CLOEXEC);
+}
+
 int pm_rename_to_new(const char *from, const char *to)
 {
 	return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);

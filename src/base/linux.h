@@ -21,6 +21,9 @@ int pm_open_unnamed(const char *directory);
 // Gives such a file its name. Returns 0, or -1 with errno set.
 int pm_name_file(int fd, const char *path);
 
+// A new file that lies in memory, or -1 with errno set.
+int pm_open_memory_file(const char *label);
+
 // Like rename(), but it fails with EEXIST if `to` exists.
 int pm_rename_to_new(const char *from, const char *to);
 

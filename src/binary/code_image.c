@@ -71,7 +71,7 @@ static void add_section(struct image *image, GElf_Shdr header, struct pm_str byt
 static void add_listing(struct image *image, const struct pm_listing *listing, size_t number)
 {
 	const struct pm_symbols *symbols = &listing->program->symbols;
-	const struct pm_function *function = pm_function_at(symbols, listing->address);
+	const struct pm_code_function *function = pm_function_at(symbols, listing->address);
 	uint32_t name = (uint32_t)image->names.len;
 	pm_printf(&image->names, PM_LISTING_MARK "%zu%c", number, '\0');
 	add_symbol(image, name, listing->address | (function && function->symbol->is_thumb),

@@ -37,7 +37,7 @@ struct job {
 static void put_label(struct pm_buf *buf, const struct pm_program *program, uint64_t address)
 {
 	const struct pm_section *section = pm_elf_section_at(&program->elf, address);
-	const struct pm_function *function = pm_function_at(&program->symbols, address);
+	const struct pm_code_function *function = pm_function_at(&program->symbols, address);
 	const struct pm_symbol *symbol =
 		function ? function->symbol : pm_symbol_before(&program->symbols, address);
 	if (!section)

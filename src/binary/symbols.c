@@ -55,7 +55,7 @@ struct pm_error *pm_symbols_index(struct pm_symbols *symbols)
 	PM_TRY(pm_sort_keys(symbols->by_address.at, count));
 
 	PM_TRY(PM_RESERVE(&symbols->functions, count));
-	struct pm_function *last = NULL;
+	struct pm_code_function *last = NULL;
 	for (size_t place = 0; place < count;) {
 		const struct pm_symbol *symbol = take_best(symbols, &place);
 		uint64_t end = pm_add_saturating(symbol->address, symbol->size);
@@ -70,13 +70,13 @@ struct pm_error *pm_symbols_index(struct pm_symbols *symbols)
 		}
 		if (symbol->type != PM_SYMBOL_DATA && end > symbol->address) {
 			last = &symbols->functions.at[symbols->functions.len++];
-			*last = (struct pm_function){symbol->address, end, symbol};
+			*last = (struct pm_code_function){symbol->address, end, symbol};
 		}
 	}
 	return NULL;
 }
 
-const struct pm_function *pm_function_at(const struct pm_symbols *symbols, uint64_t address)
+const struct pm_code_function *pm_function_at(const struct pm_symbols *symbols, uint64_t address)
 {
 	size_t past = PM_COUNT_UP_TO(&symbols->functions, address);
 	if (!past || address >= symbols->functions.at[past - 1].end)

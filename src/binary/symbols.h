@@ -27,7 +27,7 @@ struct pm_symbol {
 };
 
 // Functions do not overlap, and have one name each.
-struct pm_function {
+struct pm_code_function {
 	uint64_t address, end;
 	const struct pm_symbol *symbol;
 };
@@ -35,7 +35,7 @@ struct pm_function {
 struct pm_symbols {
 	PM_VEC(struct pm_symbol) all;
 	PM_VEC(struct pm_keyed) by_address; // and then in the order of `all`
-	PM_VEC(struct pm_function) functions;
+	PM_VEC(struct pm_code_function) functions;
 	struct pm_buf text; // that names from a list point into
 };
 
@@ -58,7 +58,7 @@ struct pm_error *pm_symbols_from_module(struct pm_symbols *symbols, const char *
 struct pm_error *pm_symbols_index(struct pm_symbols *symbols);
 
 // NULL if there is none.
-const struct pm_function *pm_function_at(const struct pm_symbols *symbols, uint64_t address);
+const struct pm_code_function *pm_function_at(const struct pm_symbols *symbols, uint64_t address);
 
 // The best of the last symbols that are not past `address`, or NULL.
 const struct pm_symbol *pm_symbol_before(const struct pm_symbols *symbols, uint64_t address);

@@ -47,7 +47,7 @@ struct pm_error *pm_bolt_select(struct pm_bolt_profile *profile, const struct pm
 {
 	const struct pm_merge_job *job = profile->job;
 	bool has_filter = job->filter && (job->filter->keep.text || job->filter->drop.text);
-	pm_name_list *functions = &profile->functions;
+	pm_tally_names *functions = &profile->functions;
 	struct pm_error *error = pm_tally_list(tally, functions);
 	struct pm_buf name = {0};
 	size_t total = functions->len;
@@ -82,7 +82,7 @@ struct writing {
 static struct pm_error *plan_parts(struct writing *writing)
 {
 	enum { PART_BYTES = 256 << 10, BYTES_PER_ROW = 32 };
-	const pm_name_list *functions = &writing->profile->functions;
+	const pm_tally_names *functions = &writing->profile->functions;
 	for (size_t i = 0, size = 0; i < functions->len; i++) {
 		const struct pm_name *name = functions->at[i].item;
 		size += pm_rows_of(name)->len *

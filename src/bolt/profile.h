@@ -21,7 +21,7 @@ struct pm_bolt_profile {
 	} * lanes;
 	// The first input that passed its check and then failed, when part of it had been added.
 	_Atomic(uint64_t) changed_input;
-	pm_name_list functions; // those to write, in order
+	pm_tally_names functions; // those to write, in order
 };
 
 // A profile that is set must be destroyed, also after an error.

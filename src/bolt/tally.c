@@ -109,7 +109,7 @@ static struct pm_error *add_locked(struct pm_tally *tally, struct pm_name *name,
 				   size_t count, uint64_t weight)
 {
 	if (!pm_rows_of(name)) {
-		pm_name_list *list = &tally->lanes[pm_worker()].with_rows;
+		pm_tally_names *list = &tally->lanes[pm_worker()].with_rows;
 		PM_TRY(PM_RESERVE(list, 1));
 		// Other inputs will bring a few rows more.
 		if (!grow(name, count + count / 2 + 1, tally->width))
@@ -149,7 +149,7 @@ static struct pm_str text_of(const void *name)
 	return pm_name_str(name);
 }
 
-struct pm_error *pm_tally_list(const struct pm_tally *tally, pm_name_list *ret)
+struct pm_error *pm_tally_list(const struct pm_tally *tally, pm_tally_names *ret)
 {
 	for (unsigned i = 0; i < tally->lane_count; i++) {
 		PM_EACH(element, &tally->lanes[i].with_rows)

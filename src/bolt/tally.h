@@ -32,7 +32,7 @@ struct pm_rows {
 enum { PM_SLOTS_PER_ROW = 4, PM_TALLY_LOCKS = 128 };
 
 // Elements whose items are names.
-typedef PM_VEC(struct pm_keyed) pm_name_list;
+typedef PM_VEC(struct pm_keyed) pm_tally_names;
 
 struct pm_tally {
 	size_t width; // of a row
@@ -40,7 +40,7 @@ struct pm_tally {
 	unsigned lane_count;
 	struct pm_tally_lane {
 		_Alignas(PM_CACHE_LINE) struct pm_arena arena;
-		pm_name_list with_rows;
+		pm_tally_names with_rows;
 	} * lanes;
 	struct {
 		_Alignas(PM_CACHE_LINE) pm_lock lock;
@@ -68,7 +68,7 @@ struct pm_error *pm_tally_add(struct pm_tally *tally, struct pm_name *name, cons
 // The rest is for when all adding is done.
 
 // The names that have rows, sorted.
-struct pm_error *pm_tally_list(const struct pm_tally *tally, pm_name_list *ret);
+struct pm_error *pm_tally_list(const struct pm_tally *tally, pm_tally_names *ret);
 
 static inline struct pm_rows *pm_rows_of(const struct pm_name *name)
 {

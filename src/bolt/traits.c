@@ -7,7 +7,7 @@ static const struct pm_input *first_input(const struct pm_name *value)
 	return value->data;
 }
 
-static struct pm_error *note_locked(struct pm_traits *traits, enum pm_trait trait,
+static struct pm_error *note_locked(struct pm_traits *traits, enum pm_bolt_trait trait,
 				    struct pm_str text, const struct pm_input *input)
 {
 	struct pm_name *value =
@@ -21,8 +21,8 @@ static struct pm_error *note_locked(struct pm_traits *traits, enum pm_trait trai
 	return NULL;
 }
 
-struct pm_error *pm_note_trait(struct pm_traits *traits, enum pm_trait trait, struct pm_str value,
-			       const struct pm_input *input)
+struct pm_error *pm_note_trait(struct pm_traits *traits, enum pm_bolt_trait trait,
+			       struct pm_str value, const struct pm_input *input)
 {
 	if (!value.len)
 		return NULL;
@@ -32,8 +32,8 @@ struct pm_error *pm_note_trait(struct pm_traits *traits, enum pm_trait trait, st
 	return error;
 }
 
-struct pm_error *pm_note_traits(struct pm_traits *traits, enum pm_trait trait, struct pm_str list,
-				char separator, const struct pm_input *input)
+struct pm_error *pm_note_traits(struct pm_traits *traits, enum pm_bolt_trait trait,
+				struct pm_str list, char separator, const struct pm_input *input)
 {
 	while (list.len) {
 		struct pm_str item = pm_str_trim(pm_str_split(&list, separator));
@@ -43,7 +43,7 @@ struct pm_error *pm_note_traits(struct pm_traits *traits, enum pm_trait trait, s
 }
 
 // The value, other than `except`, that the inputs have first; or NULL.
-static const struct pm_name *first_value(const struct pm_traits *traits, enum pm_trait trait,
+static const struct pm_name *first_value(const struct pm_traits *traits, enum pm_bolt_trait trait,
 					 const struct pm_name *except)
 {
 	const struct pm_name *first = NULL;
@@ -55,7 +55,7 @@ static const struct pm_name *first_value(const struct pm_traits *traits, enum pm
 	return first;
 }
 
-struct pm_str pm_first_trait(const struct pm_traits *traits, enum pm_trait trait)
+struct pm_str pm_first_trait(const struct pm_traits *traits, enum pm_bolt_trait trait)
 {
 	const struct pm_name *first = first_value(traits, trait, NULL);
 	return first ? pm_name_str(first) : pm_str("");
@@ -76,7 +76,7 @@ static const char *const complaints[] = {
 
 struct pm_error *pm_check_traits(const struct pm_traits *traits)
 {
-	for (enum pm_trait trait = 0; trait < PM_TRAIT_EVENT_LIST; trait++) {
+	for (enum pm_bolt_trait trait = 0; trait < PM_TRAIT_EVENT_LIST; trait++) {
 		const struct pm_name *one = first_value(traits, trait, NULL);
 		const struct pm_name *other = first_value(traits, trait, one);
 		if (one && other)
@@ -94,7 +94,7 @@ struct pm_error *pm_warn_of_traits(const struct pm_traits *traits, struct pm_led
 		[PM_TRAIT_BINARY] = {"different-binaries", NULL, PM_WARN},
 		[PM_TRAIT_BUILD_ID] = {"different-build-ids", NULL, PM_WARN},
 	};
-	for (enum pm_trait trait = PM_TRAIT_EVENT_LIST; trait < PM_TRAIT_EVENT; trait++) {
+	for (enum pm_bolt_trait trait = PM_TRAIT_EVENT_LIST; trait < PM_TRAIT_EVENT; trait++) {
 		const struct pm_name *first = first_value(traits, trait, NULL);
 		PM_EACH(value, &traits->values[trait]) {
 			if (!first || *value == first)
@@ -115,7 +115,7 @@ static int compare_values(const void *left, const void *right)
 			      pm_name_str(*(struct pm_name *const *)right));
 }
 
-void pm_put_traits(struct pm_buf *buf, struct pm_traits *traits, enum pm_trait trait,
+void pm_put_traits(struct pm_buf *buf, struct pm_traits *traits, enum pm_bolt_trait trait,
 		   const char *separator)
 {
 	PM_SORT(&traits->values[trait], compare_values);

@@ -4,7 +4,7 @@
 #include "base/names.h"
 #include "profile/ledger.h"
 
-enum pm_trait {
+enum pm_bolt_trait {
 	// All inputs must agree on these.
 	PM_TRAIT_FORMAT,
 	PM_TRAIT_BOLTED,
@@ -38,12 +38,12 @@ struct pm_traits {
 };
 
 // From any thread. An empty value says nothing, and is passed over.
-struct pm_error *pm_note_trait(struct pm_traits *traits, enum pm_trait trait, struct pm_str value,
-			       const struct pm_input *input);
+struct pm_error *pm_note_trait(struct pm_traits *traits, enum pm_bolt_trait trait,
+			       struct pm_str value, const struct pm_input *input);
 
 // Notes each item of a list, without the blanks around it.
-struct pm_error *pm_note_traits(struct pm_traits *traits, enum pm_trait trait, struct pm_str list,
-				char separator, const struct pm_input *input);
+struct pm_error *pm_note_traits(struct pm_traits *traits, enum pm_bolt_trait trait,
+				struct pm_str list, char separator, const struct pm_input *input);
 
 // The rest is for when all inputs are read.
 
@@ -53,16 +53,16 @@ struct pm_error *pm_check_traits(const struct pm_traits *traits);
 struct pm_error *pm_warn_of_traits(const struct pm_traits *traits, struct pm_ledger *ledger);
 
 // The value of the first input that has one, or else an empty one.
-struct pm_str pm_first_trait(const struct pm_traits *traits, enum pm_trait trait);
+struct pm_str pm_first_trait(const struct pm_traits *traits, enum pm_bolt_trait trait);
 
-static inline bool pm_trait_is(const struct pm_traits *traits, enum pm_trait trait,
+static inline bool pm_trait_is(const struct pm_traits *traits, enum pm_bolt_trait trait,
 			       const char *value)
 {
 	return pm_str_equal(pm_first_trait(traits, trait), pm_str(value));
 }
 
 // All values, sorted.
-void pm_put_traits(struct pm_buf *buf, struct pm_traits *traits, enum pm_trait trait,
+void pm_put_traits(struct pm_buf *buf, struct pm_traits *traits, enum pm_bolt_trait trait,
 		   const char *separator);
 
 void pm_traits_free(struct pm_traits *traits);

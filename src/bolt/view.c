@@ -129,7 +129,7 @@ static struct pm_error *find_target(struct pm_bolt_view *view, const struct pm_r
 		return name_of_place(view, pm_name_in(row->key[PM_FDATA_TARGET]), &record->target);
 	if (record->type != PM_BOLT_CALL)
 		return NULL;
-	const pm_name_list *functions = &view->profile->functions;
+	const pm_tally_names *functions = &view->profile->functions;
 	uint64_t id = pm_second_of(row->key[1]); // 0 is no function
 	const struct pm_keyed *callee =
 		bsearch(&id, functions->at, functions->len, sizeof(*functions->at), compare_ids);

@@ -89,7 +89,7 @@ static struct pm_error *check_functions(void *context, size_t task)
 
 struct pm_error *pm_finish_yaml(struct pm_bolt_profile *profile)
 {
-	pm_name_list *functions = &profile->functions;
+	pm_tally_names *functions = &profile->functions;
 	PM_TRY(pm_bolt_select(profile, &profile->yaml, pm_put_str));
 	PM_TRY(pm_parallel(profile->job->pool, pm_div_up(functions->len, FUNCTIONS_PER_TASK),
 			   check_functions, profile));

@@ -24,7 +24,7 @@ static struct pm_error *note_header(struct pm_traits *traits, const struct pm_ya
 		[PM_TRAIT_BUILD_ID] = pm_buf_str(&stage->build_id),
 		[PM_TRAIT_MEMORY_EVENTS] = pm_str(stage->has_memory_events ? PM_WITH : ""),
 	};
-	for (enum pm_trait trait = 0; trait < PM_TRAIT_COUNT; trait++)
+	for (enum pm_bolt_trait trait = 0; trait < PM_TRAIT_COUNT; trait++)
 		PM_TRY(pm_note_trait(traits, trait, values[trait], input));
 	PM_TRY(pm_note_traits(traits, PM_TRAIT_EVENT, pm_buf_str(&stage->events), ',', input));
 	return pm_note_traits(traits, PM_TRAIT_ORIGIN, pm_buf_str(&stage->origin), ';', input);

@@ -121,7 +121,7 @@ static void put_function(const void *profile, const struct pm_name *name, const 
 }
 
 static void put_joined(struct pm_buf *buf, const char *key, struct pm_traits *traits,
-		       enum pm_trait trait, const char *separator)
+		       enum pm_bolt_trait trait, const char *separator)
 {
 	struct pm_buf text = {0};
 	pm_put_traits(&text, traits, trait, separator);

@@ -147,9 +147,10 @@ static struct pm_error *disassemble(struct pm_activity *activity,
 {
 	enum { LONGEST_INSTRUCTION = 16, SHORT_GAP = 64 };
 	const struct pm_program *program = &activity->program;
-	const struct pm_function *last = NULL;
+	const struct pm_code_function *last = NULL;
 	PM_EACH(address, &activity->addresses) {
-		const struct pm_function *function = pm_function_at(&program->symbols, *address);
+		const struct pm_code_function *function =
+			pm_function_at(&program->symbols, *address);
 		if (!function)
 			continue;
 		// Of plain samples, only the size of the instructions that they hit is needed.

@@ -14,7 +14,7 @@ struct pm_taken_branch {
 struct pm_step {
 	uint64_t address, size;
 	struct pm_flow flow; // only with branch stacks
-	const struct pm_function *function;
+	const struct pm_code_function *function;
 	uint64_t runs;	 // samples, or times that it lay between two branches
 	uint64_t passes; // of the latter, those that went on to the next instruction
 };

@@ -77,7 +77,7 @@ static struct pm_error *credit_body(const struct crediting *crediting, const str
 	return NULL;
 }
 
-static struct pm_error *credit_function(void *crediting, struct pm_function *function)
+static struct pm_error *credit_function(void *crediting, struct pm_sample_function *function)
 {
 	return credit_body(crediting, function->body, NULL);
 }

@@ -17,7 +17,7 @@ struct writer {
 
 // BOLT calls a function by the first symbol that it has.
 static const struct pm_symbol *first_symbol(const struct pm_symbols *symbols,
-					    const struct pm_function *function)
+					    const struct pm_code_function *function)
 {
 	size_t place = pm_first_symbol_from(symbols, function->address);
 	while (((const struct pm_symbol *)symbols->by_address.at[place].item)->type !=
@@ -26,7 +26,8 @@ static const struct pm_symbol *first_symbol(const struct pm_symbols *symbols,
 	return symbols->by_address.at[place].item;
 }
 
-static struct pm_error *name_function(struct writer *writer, const struct pm_function *function,
+static struct pm_error *name_function(struct writer *writer,
+				      const struct pm_code_function *function,
 				      const struct pm_symbol *symbol, uintptr_t number)
 {
 	struct pm_buf *buf = writer->buf;
@@ -62,7 +63,7 @@ static struct pm_error *number_locals(struct writer *writer)
 		if (!name)
 			continue;
 		name->data = (void *)((uintptr_t)name->data + 1);
-		const struct pm_function *function = pm_function_at(symbols, symbol->address);
+		const struct pm_code_function *function = pm_function_at(symbols, symbol->address);
 		if (function && first_symbol(symbols, function) == symbol)
 			PM_TRY(name_function(writer, function, symbol, (uintptr_t)name->data));
 	}
@@ -71,12 +72,12 @@ static struct pm_error *number_locals(struct writer *writer)
 
 static struct pm_error *name_functions(struct writer *writer)
 {
-	const struct pm_function *last = NULL;
+	const struct pm_code_function *last = NULL;
 	writer->places = calloc(writer->symbols->functions.len + 1, sizeof(*writer->places));
 	if (!writer->places)
 		return &pm_no_memory;
 	PM_EACH(address, &writer->activity->addresses) {
-		const struct pm_function *function = pm_function_at(writer->symbols, *address);
+		const struct pm_code_function *function = pm_function_at(writer->symbols, *address);
 		if (!function || function == last)
 			continue;
 		last = function;
@@ -90,7 +91,8 @@ static struct pm_error *name_functions(struct writer *writer)
 	return number_locals(writer);
 }
 
-static void put_place(struct writer *writer, const struct pm_function *function, uint64_t address)
+static void put_place(struct writer *writer, const struct pm_code_function *function,
+		      uint64_t address)
 {
 	if (!function) {
 		pm_put(writer->buf, "0 [unknown] 0 ");
@@ -108,7 +110,8 @@ static struct pm_error *put_samples(struct writer *writer)
 	pm_put_str(writer->buf, pm_buf_str(&activity->events));
 	pm_put_char(writer->buf, '\n');
 	PM_EACH(sample, &activity->samples) {
-		const struct pm_function *function = pm_function_at(writer->symbols, sample->key);
+		const struct pm_code_function *function =
+			pm_function_at(writer->symbols, sample->key);
 		if (!function) {
 			nameless = pm_add_saturating(nameless, sample->number);
 			continue;
@@ -122,8 +125,8 @@ static struct pm_error *put_samples(struct writer *writer)
 
 static void put_branch(struct writer *writer, struct pm_taken_branch branch)
 {
-	const struct pm_function *from = pm_function_at(writer->symbols, branch.source),
-				 *to = pm_function_at(writer->symbols, branch.target);
+	const struct pm_code_function *from = pm_function_at(writer->symbols, branch.source),
+				      *to = pm_function_at(writer->symbols, branch.target);
 	if (!from && !to)
 		return;
 	put_place(writer, from, branch.source);

@@ -4,7 +4,7 @@
 
 struct hot_function {
 	const struct pm_binary *binary;
-	const struct pm_function *function;
+	const struct pm_code_function *function;
 	struct pm_str name;
 	const struct pm_hit *hits; // by address
 	size_t hit_count;

@@ -9,7 +9,7 @@ struct machine {
 	struct pm_cursor code;
 	uint64_t offset; // of the opcode
 	struct pm_arena *arena;
-	PM_VEC(struct pm_value *) stack, memo;
+	PM_VEC(struct pm_pickled *) stack, memo;
 	PM_VEC(size_t) marks;
 	struct pm_buf text;
 };
@@ -20,9 +20,9 @@ static struct pm_error *fail(const struct machine *machine, const char *what)
 		       machine->code.phrase, what, machine->offset);
 }
 
-static struct pm_error *push(struct machine *machine, struct pm_value value)
+static struct pm_error *push(struct machine *machine, struct pm_pickled value)
 {
-	struct pm_value *copy = PM_ARENA_ARRAY(machine->arena, struct pm_value, 1);
+	struct pm_pickled *copy = PM_ARENA_ARRAY(machine->arena, struct pm_pickled, 1);
 	if (!copy)
 		return &pm_no_memory;
 	*copy = value;
@@ -53,7 +53,7 @@ static struct pm_error *take_string(struct machine *machine, size_t size, struct
 
 static struct pm_error *push_string(struct machine *machine, size_t size)
 {
-	struct pm_value value = {PM_STRING};
+	struct pm_pickled value = {PM_STRING};
 	PM_TRY(take_string(machine, size, &value.string));
 	return push(machine, value);
 }
@@ -110,14 +110,14 @@ static struct pm_error *push_escaped(struct machine *machine, bool is_unicode)
 	}
 	PM_TRY(pm_buf_check(&machine->text));
 	PM_TRY(pm_arena_copy(machine->arena, pm_buf_str(&machine->text), &text));
-	return push(machine, (struct pm_value){PM_STRING, .string = text});
+	return push(machine, (struct pm_pickled){PM_STRING, .string = text});
 }
 
 static struct pm_error *push_written_number(struct machine *machine, enum pm_value_type type)
 {
 	struct pm_str text;
 	PM_TRY(take_string(machine, 0, &text));
-	struct pm_value value = {type, pm_str_starts(text, "-")};
+	struct pm_pickled value = {type, pm_str_starts(text, "-")};
 	bool is_number = text.len && !pm_is_space(text.at[text.len - 1]);
 	if (is_number && type == PM_FLOAT) {
 		char *end;
@@ -133,7 +133,7 @@ static struct pm_error *push_written_number(struct machine *machine, enum pm_val
 
 static struct pm_error *push_integer(struct machine *machine, uint64_t size, bool is_signed)
 {
-	struct pm_value value = {PM_INTEGER};
+	struct pm_pickled value = {PM_INTEGER};
 	uint64_t top = 0;
 	PM_TRY(take_number(machine, PM_MIN(size, 8), &value.magnitude));
 	if (size == 9)
@@ -148,7 +148,7 @@ static struct pm_error *push_integer(struct machine *machine, uint64_t size, boo
 
 static struct pm_error *push_double(struct machine *machine)
 {
-	struct pm_value value = {PM_FLOAT};
+	struct pm_pickled value = {PM_FLOAT};
 	PM_TRY(take_number(machine, 8, &value.magnitude));
 	value.magnitude = be64toh(value.magnitude);
 	return push(machine, value);
@@ -167,9 +167,9 @@ static struct pm_error *fill(struct machine *machine, enum pm_value_type type, s
 		return fail(machine, "a container lacks values");
 	if (is_new)
 		PM_TRY(push(machine,
-			    (struct pm_value){type, .first = NULL, .last = NULL, .len = 0}));
-	struct pm_value **values = machine->stack.at + height - count,
-			*container = is_new ? values[count] : values[-1];
+			    (struct pm_pickled){type, .first = NULL, .last = NULL, .len = 0}));
+	struct pm_pickled **values = machine->stack.at + height - count,
+			  *container = is_new ? values[count] : values[-1];
 	struct pm_item *items = PM_ARENA_ARRAY(machine->arena, struct pm_item, count);
 	if (!items)
 		return &pm_no_memory;
@@ -225,9 +225,9 @@ static struct pm_error *execute(struct machine *machine, uint8_t opcode)
 	case 0x95: return take_number(machine, 8, &number); // the size of a frame
 	case '(': return PM_PUSH(&machine->marks, machine->stack.len);
 
-	case 'N': return push(machine, (struct pm_value){PM_NONE});
+	case 'N': return push(machine, (struct pm_pickled){PM_NONE});
 	case 0x88: case 0x89:
-		return push(machine, (struct pm_value){PM_INTEGER, .magnitude = opcode == 0x88});
+		return push(machine, (struct pm_pickled){PM_INTEGER, .magnitude = opcode == 0x88});
 	case 'I': case 'L': return push_written_number(machine, PM_INTEGER);
 	case 'F': return push_written_number(machine, PM_FLOAT);
 	case 'K': return push_integer(machine, 1, false);
@@ -259,7 +259,7 @@ static struct pm_error *execute(struct machine *machine, uint8_t opcode)
 	// clang-format on
 }
 
-static struct pm_error *run(struct machine *machine, const struct pm_value **ret)
+static struct pm_error *run(struct machine *machine, const struct pm_pickled **ret)
 {
 	for (uint64_t opcode;;) {
 		machine->offset = pm_cursor_offset(&machine->code);
@@ -275,7 +275,7 @@ static struct pm_error *run(struct machine *machine, const struct pm_value **ret
 }
 
 struct pm_error *pm_unpickle(struct pm_str pickle, const char *phrase, struct pm_arena *arena,
-			     const struct pm_value **ret)
+			     const struct pm_pickled **ret)
 {
 	struct machine machine = {pm_cursor_over(pickle, 0, PM_LITTLE, phrase), .arena = arena};
 	struct pm_error *error = run(&machine, ret);

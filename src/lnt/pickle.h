@@ -8,13 +8,13 @@
 enum pm_value_type { PM_NONE, PM_INTEGER, PM_FLOAT, PM_STRING, PM_LIST, PM_DICT };
 
 struct pm_item {
-	const struct pm_value *value;
+	const struct pm_pickled *value;
 	struct pm_item *next;
 };
 
 // A tuple is a list. A dict's items are its keys and values in turn. Containers may hold
 // themselves.
-struct pm_value {
+struct pm_pickled {
 	enum pm_value_type type;
 	bool is_negative; // of an integer
 	union {
@@ -30,4 +30,4 @@ struct pm_value {
 
 // The values lie in `arena`, and their strings there or in `pickle`.
 struct pm_error *pm_unpickle(struct pm_str pickle, const char *phrase, struct pm_arena *arena,
-			     const struct pm_value **ret);
+			     const struct pm_pickled **ret);

@@ -45,7 +45,7 @@ static struct pm_error *inflate_all(struct pm_str file, struct pm_buf *to)
 	return error;
 }
 
-static struct pm_error *expect(struct reader *reader, const struct pm_value *value,
+static struct pm_error *expect(struct reader *reader, const struct pm_pickled *value,
 			       enum pm_value_type type, const char *what)
 {
 	static const char *const names[] = {[PM_INTEGER] = "a whole number",
@@ -62,10 +62,10 @@ static struct pm_error *expect(struct reader *reader, const struct pm_value *val
 }
 
 // A container that is left out is empty.
-static struct pm_error *find(struct reader *reader, const struct pm_value *dict, const char *name,
-			     enum pm_value_type type, const struct pm_value **ret)
+static struct pm_error *find(struct reader *reader, const struct pm_pickled *dict, const char *name,
+			     enum pm_value_type type, const struct pm_pickled **ret)
 {
-	static const struct pm_value empty = {.first = NULL, .last = NULL, .len = 0};
+	static const struct pm_pickled empty = {.first = NULL, .last = NULL, .len = 0};
 	*ret = &empty;
 	EACH_KEY(key, dict)
 	{
@@ -78,7 +78,7 @@ static struct pm_error *find(struct reader *reader, const struct pm_value *dict,
 static struct pm_error *read_counter(struct reader *reader, const struct pm_item *key,
 				     size_t *ret_event, long double *ret_number)
 {
-	const struct pm_value *value = key->next->value;
+	const struct pm_pickled *value = key->next->value;
 	PM_TRY(expect(reader, key->value, PM_STRING, "an event's name"));
 	PM_TRY(pm_lnt_event(reader->profile, key->value->string, ret_event));
 	*ret_number = value->type == PM_FLOAT ? value->real : -1;
@@ -90,8 +90,8 @@ static struct pm_error *read_counter(struct reader *reader, const struct pm_item
 		       PM_STR_ARG(key->value->string));
 }
 
-static struct pm_error *split_row(struct reader *reader, const struct pm_value *row,
-				  const struct pm_value *ret[3])
+static struct pm_error *split_row(struct reader *reader, const struct pm_pickled *row,
+				  const struct pm_pickled *ret[3])
 {
 	ret[0] = ret[1] = ret[2] = row;
 	PM_TRY(expect(reader, row, PM_LIST, "a row"));
@@ -110,7 +110,7 @@ static struct pm_error *split_row(struct reader *reader, const struct pm_value *
 
 // Gives each event of a dict a column. Once the function has room, it fills them in too: the
 // shares if `cells` is NULL.
-static struct pm_error *read_counters(struct reader *reader, const struct pm_value *dict,
+static struct pm_error *read_counters(struct reader *reader, const struct pm_pickled *dict,
 				      struct pm_lnt_function *function, double *cells)
 {
 	EACH_KEY(key, dict)
@@ -129,10 +129,10 @@ static struct pm_error *read_counters(struct reader *reader, const struct pm_val
 	return NULL;
 }
 
-static struct pm_error *read_body(struct reader *reader, const struct pm_value *body,
+static struct pm_error *read_body(struct reader *reader, const struct pm_pickled *body,
 				  struct pm_lnt_function *function)
 {
-	const struct pm_value *counters, *rows, *parts[3];
+	const struct pm_pickled *counters, *rows, *parts[3];
 	PM_TRY(expect(reader, body, PM_DICT, "the function"));
 	PM_TRY(find(reader, body, "counters", PM_DICT, &counters));
 	PM_TRY(find(reader, body, "data", PM_LIST, &rows));
@@ -172,10 +172,10 @@ static struct pm_error *in_function(struct pm_str name, struct pm_error *error)
 	return placed;
 }
 
-static struct pm_error *read_profile(struct reader *reader, const struct pm_value *top)
+static struct pm_error *read_profile(struct reader *reader, const struct pm_pickled *top)
 {
 	struct pm_lnt_profile *profile = reader->profile;
-	const struct pm_value *format, *totals, *functions;
+	const struct pm_pickled *format, *totals, *functions;
 	PM_TRY(expect(reader, top, PM_DICT, "its pickle"));
 	PM_TRY(find(reader, top, "disassembly-format", PM_STRING, &format));
 	PM_TRY(find(reader, top, "counters", PM_DICT, &totals));
@@ -205,7 +205,7 @@ struct pm_error *pm_lnt_read_v1(struct pm_lnt_profile *profile, struct pm_str fi
 	struct reader reader = {profile};
 	struct pm_buf inflated = {0};
 	struct pm_str pickle = {0};
-	const struct pm_value *top = NULL;
+	const struct pm_pickled *top = NULL;
 	profile->version = 1;
 	struct pm_error *error =
 		inflate_all(file, &inflated)

@@ -36,7 +36,7 @@ struct pm_error *pm_accesses_count(struct pm_accesses *accesses, struct pm_datum
 		PM_TRY(pm_number(&accesses->literals, datum.id, &id));
 	PM_TRY(pm_number(&accesses->data, pm_pair(datum.is_literal, id), ret));
 	if (*ret == accesses->sampled.len)
-		PM_TRY(PM_PUSH(&accesses->sampled, (struct pm_sampled){datum}));
+		PM_TRY(PM_PUSH(&accesses->sampled, (struct pm_sampled_datum){datum}));
 	pm_accumulate(&accesses->sampled.at[*ret].count, count, 1);
 	return NULL;
 }

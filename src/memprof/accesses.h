@@ -12,7 +12,7 @@ struct pm_datum {
 	uint64_t id; // the number of its name, or the literal's hash
 };
 
-struct pm_sampled {
+struct pm_sampled_datum {
 	struct pm_datum datum;
 	uint64_t count;
 	uint32_t places; // a list in `place_lists`
@@ -24,7 +24,7 @@ struct pm_accesses {
 	struct pm_arena arena;
 	PM_VEC(struct pm_name *) names; // of symbols and files
 
-	PM_VEC(struct pm_sampled) sampled;
+	PM_VEC(struct pm_sampled_datum) sampled;
 	struct pm_numbering literals; // their hashes
 	struct pm_numbering data;     // gives the place in `sampled`
 	struct pm_numbering places;   // a file's name above a line

@@ -1,6 +1,6 @@
 #include "memprof/profile.h"
 
-struct pm_error *pm_memprof_add_frame(struct pm_memprof *profile, struct pm_frame frame,
+struct pm_error *pm_memprof_add_frame(struct pm_memprof *profile, struct pm_stack_frame frame,
 				      uint32_t *ret)
 {
 	uint32_t function, position;

@@ -11,7 +11,7 @@
 // A stack is written out whole by `show` and in version 2. The runtime records 255 calls.
 enum { PM_MAX_STACK_FRAMES = 10000 };
 
-struct pm_frame {
+struct pm_stack_frame {
 	uint64_t function; // the MD5 of its name
 	uint32_t line;	   // counted from the function's first
 	uint32_t column;
@@ -50,7 +50,7 @@ struct pm_memprof {
 	pm_numbers call_entries;
 };
 
-struct pm_error *pm_memprof_add_frame(struct pm_memprof *profile, struct pm_frame frame,
+struct pm_error *pm_memprof_add_frame(struct pm_memprof *profile, struct pm_stack_frame frame,
 				      uint32_t *ret);
 
 static inline uint32_t pm_function_of_frame(const struct pm_memprof *profile, uint32_t frame)
@@ -58,12 +58,13 @@ static inline uint32_t pm_function_of_frame(const struct pm_memprof *profile, ui
 	return (uint32_t)(profile->frames.keys.at[frame] >> 32);
 }
 
-static inline struct pm_frame pm_memprof_frame(const struct pm_memprof *profile, uint32_t frame)
+static inline struct pm_stack_frame pm_memprof_frame(const struct pm_memprof *profile,
+						     uint32_t frame)
 {
 	uint64_t key = profile->frames.keys.at[frame];
 	uint64_t position = profile->positions.keys.at[(uint32_t)key >> 1];
-	return (struct pm_frame){profile->functions.keys.at[key >> 32], position >> 32,
-				 (uint32_t)position, key & 1};
+	return (struct pm_stack_frame){profile->functions.keys.at[key >> 32], position >> 32,
+				       (uint32_t)position, key & 1};
 }
 
 struct pm_error *pm_memprof_add_record(struct pm_memprof *profile, uint64_t function,

@@ -70,9 +70,9 @@ static struct pm_error *take_frame(struct reader *reader, struct pm_cursor *curs
 	uint32_t frame;
 	PM_TRY(pm_take(cursor, 1, PM_STORED_FRAME_SIZE, "a frame", &at));
 	PM_TRY(pm_memprof_add_frame(reader->profile,
-				    (struct pm_frame){pm_load64(at, PM_LITTLE),
-						      pm_load32(at + 8, PM_LITTLE),
-						      pm_load32(at + 12, PM_LITTLE), at[16]},
+				    (struct pm_stack_frame){pm_load64(at, PM_LITTLE),
+							    pm_load32(at + 8, PM_LITTLE),
+							    pm_load32(at + 12, PM_LITTLE), at[16]},
 				    &frame));
 	return PM_PUSH(&reader->frames, frame);
 }

@@ -146,7 +146,7 @@ static struct pm_error *add_item(struct writer *writer, uint64_t key, size_t ite
 
 static struct pm_error *put_frame(struct writer *writer, size_t item)
 {
-	struct pm_frame frame = pm_memprof_frame(writer->profile, (uint32_t)item);
+	struct pm_stack_frame frame = pm_memprof_frame(writer->profile, (uint32_t)item);
 	pm_put_le64(writer->buf, frame.function);
 	put_le32(writer->buf, frame.line);
 	put_le32(writer->buf, frame.column);

@@ -30,7 +30,7 @@ static void put_head(const struct pm_memprof_show *show, struct pm_buf *buf)
 
 static void put_frame(const struct pm_memprof_show *show, struct pm_buf *buf, uint32_t number)
 {
-	struct pm_frame frame = pm_memprof_frame(&show->profile, number);
+	struct pm_stack_frame frame = pm_memprof_frame(&show->profile, number);
 	struct pm_str name =
 		show->symbolizer.names.at[pm_function_of_frame(&show->profile, number)];
 	pm_put_figure(buf, "      -\n        Function: ", frame.function);

@@ -54,7 +54,7 @@ static void put_head(const struct pm_memprof_show *show, struct pm_buf *buf)
 
 static void put_frame(const struct pm_memprof_show *show, struct pm_buf *buf, uint32_t number)
 {
-	struct pm_frame frame = pm_memprof_frame(&show->profile, number);
+	struct pm_stack_frame frame = pm_memprof_frame(&show->profile, number);
 	struct flow flow = open_flow(buf, "          - { ");
 	pm_put(buf, "Function: ");
 	put_guid(buf, frame.function);
@@ -120,7 +120,7 @@ static void put_entry(const struct pm_memprof_show *show, struct pm_buf *buf,
 }
 
 static void put_sampled(const struct pm_accesses *accesses, struct pm_buf *buf,
-			const struct pm_sampled *sampled)
+			const struct pm_sampled_datum *sampled)
 {
 	if (sampled->datum.is_literal) {
 		pm_put(buf, "    - Hash:            ");

@@ -50,7 +50,7 @@ static struct pm_error *locate(struct pm_symbolizer *symbolizer, struct pm_mempr
 	*location = (struct pm_location){.first = (uint32_t)frames->len};
 	if (!span || is_runtime(scopes[span->scope].unit))
 		return NULL;
-	struct pm_frame frame = {0, span->row.line, span->row.column, true};
+	struct pm_stack_frame frame = {0, span->row.line, span->row.column, true};
 	for (size_t i = span->scope; frame.is_inline; i = scopes[i].caller) {
 		struct pm_str name = pm_canonical_name(scopes[i].name);
 		uint32_t number;

@@ -78,8 +78,8 @@ static uint32_t read_stack(struct reader *reader, const char *key)
 		uint64_t function = 0;
 		while (next_field(reader, &map) >= 0)
 			function = function_of(reader, pm_yaml_text(yaml, "Function"));
-		struct pm_frame frame = {function, (uint32_t)map.values[1], (uint32_t)map.values[2],
-					 map.values[3]};
+		struct pm_stack_frame frame = {function, (uint32_t)map.values[1],
+					       (uint32_t)map.values[2], map.values[3]};
 		uint32_t number;
 		check(reader, pm_memprof_add_frame(reader->profile, frame, &number)
 				      ?: PM_PUSH(&reader->frames, number));

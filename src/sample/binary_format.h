@@ -33,7 +33,7 @@ enum pm_section_type {
 	PM_SECTION_FUNCTIONS = 32,
 };
 
-struct pm_section {
+struct pm_sample_section {
 	uint64_t type, flags, offset, size;
 };
 

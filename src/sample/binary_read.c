@@ -103,7 +103,7 @@ static struct pm_listed_name decode_listed_name(struct pm_decoder *decoder, uint
 }
 
 struct pm_error *pm_decode_names(struct pm_decoder *decoder, uint64_t flags,
-				 struct pm_name_list *names)
+				 struct pm_sample_names *names)
 {
 	size_t count = pm_decode_count(decoder, "name table");
 	free(names->interned);
@@ -115,7 +115,7 @@ struct pm_error *pm_decode_names(struct pm_decoder *decoder, uint64_t flags,
 	return decoder->error;
 }
 
-struct pm_error *pm_name_at(const struct pm_name_list *names, size_t index, struct pm_name **ret)
+struct pm_error *pm_name_at(const struct pm_sample_names *names, size_t index, struct pm_name **ret)
 {
 	*ret = atomic_load_explicit(&names->interned[index], memory_order_acquire);
 	if (*ret)
@@ -132,7 +132,7 @@ enum { NAMES_PER_TASK = 1024 };
 
 static struct pm_error *intern_some(void *context, size_t task)
 {
-	const struct pm_name_list *names = context;
+	const struct pm_sample_names *names = context;
 	size_t start = task * NAMES_PER_TASK,
 	       count = PM_MIN(names->listed.len - start, NAMES_PER_TASK);
 	struct pm_str texts[NAMES_PER_TASK];
@@ -154,13 +154,13 @@ static struct pm_error *intern_some(void *context, size_t task)
 	return NULL;
 }
 
-struct pm_error *pm_intern_names(struct pm_name_list *names)
+struct pm_error *pm_intern_names(struct pm_sample_names *names)
 {
 	return pm_parallel(names->profile->pool, pm_div_up(names->listed.len, NAMES_PER_TASK),
 			   intern_some, names);
 }
 
-struct pm_error *pm_decode_name(struct pm_decoder *decoder, const struct pm_name_list *names,
+struct pm_error *pm_decode_name(struct pm_decoder *decoder, const struct pm_sample_names *names,
 				struct pm_name **ret)
 {
 	size_t index;
@@ -168,7 +168,7 @@ struct pm_error *pm_decode_name(struct pm_decoder *decoder, const struct pm_name
 	return pm_name_at(names, index, ret);
 }
 
-void pm_name_list_free(struct pm_name_list *names)
+void pm_name_list_free(struct pm_sample_names *names)
 {
 	free(names->listed.at);
 	free(names->interned);
@@ -207,7 +207,7 @@ struct pm_error *pm_decode_summary(struct pm_decoder *decoder, struct pm_sample_
 }
 
 struct pm_body_decoder pm_body_decoder(const struct pm_sample_input *input, struct pm_cursor cursor,
-				       const struct pm_name_list *names)
+				       const struct pm_sample_names *names)
 {
 	return (struct pm_body_decoder){.decoder = {cursor},
 					.names = names,
@@ -278,7 +278,7 @@ static struct pm_error *drop_offset_table(struct pm_cursor *cursor)
 }
 
 static struct pm_error *read_file(struct pm_sample_input *input, bool is_compact,
-				  struct pm_name_list *names)
+				  struct pm_sample_names *names)
 {
 	struct pm_window *window = &pm_sample_worker(input->profile)->table_window;
 	struct pm_str bytes;
@@ -315,7 +315,7 @@ static struct pm_error *read_file(struct pm_sample_input *input, bool is_compact
 
 static struct pm_error *read_whole(struct pm_sample_input *input, bool is_compact)
 {
-	struct pm_name_list names = {input->profile};
+	struct pm_sample_names names = {input->profile};
 	struct pm_error *error = read_file(input, is_compact, &names);
 	pm_name_list_free(&names);
 	return error;

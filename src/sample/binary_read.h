@@ -62,7 +62,7 @@ struct pm_listed_name {
 	uint64_t len_or_md5;
 };
 
-struct pm_name_list {
+struct pm_sample_names {
 	struct pm_sample_profile *profile;
 	PM_VEC(struct pm_listed_name) listed;
 	_Atomic(struct pm_name *) *interned;
@@ -70,14 +70,15 @@ struct pm_name_list {
 
 // `flags` are those of a section of names. The bytes must outlive the list.
 struct pm_error *pm_decode_names(struct pm_decoder *decoder, uint64_t flags,
-				 struct pm_name_list *names);
+				 struct pm_sample_names *names);
 // Interns them all now, which is faster if most will be used.
-struct pm_error *pm_intern_names(struct pm_name_list *names);
+struct pm_error *pm_intern_names(struct pm_sample_names *names);
 
-struct pm_error *pm_name_at(const struct pm_name_list *names, size_t index, struct pm_name **ret);
-struct pm_error *pm_decode_name(struct pm_decoder *decoder, const struct pm_name_list *names,
+struct pm_error *pm_name_at(const struct pm_sample_names *names, size_t index,
+			    struct pm_name **ret);
+struct pm_error *pm_decode_name(struct pm_decoder *decoder, const struct pm_sample_names *names,
 				struct pm_name **ret);
-void pm_name_list_free(struct pm_name_list *names);
+void pm_name_list_free(struct pm_sample_names *names);
 
 // Takes the magic number and the version.
 struct pm_error *pm_decode_start(struct pm_decoder *decoder, struct pm_sample_input *input);
@@ -85,7 +86,7 @@ struct pm_error *pm_decode_summary(struct pm_decoder *decoder, struct pm_sample_
 
 struct pm_body_decoder {
 	struct pm_decoder decoder;
-	const struct pm_name_list *names;
+	const struct pm_sample_names *names;
 	struct pm_builder *builder;
 	uint64_t place_mask;
 	uint32_t input_number;
@@ -93,7 +94,7 @@ struct pm_body_decoder {
 };
 
 struct pm_body_decoder pm_body_decoder(const struct pm_sample_input *input, struct pm_cursor cursor,
-				       const struct pm_name_list *names);
+				       const struct pm_sample_names *names);
 
 // Takes a function's body, which follows its head count and name.
 struct pm_error *pm_decode_function(struct pm_body_decoder *bodies, struct pm_name *name,

@@ -70,7 +70,7 @@ void pm_encode_name(struct pm_buf *buf, const struct pm_name *name)
 	pm_put_uleb128(buf, pm_name_note(name) - 1);
 }
 
-void pm_encode_key(const struct pm_sample_writer *writer, const struct pm_function *function,
+void pm_encode_key(const struct pm_sample_writer *writer, const struct pm_sample_function *function,
 		   struct pm_buf *buf)
 {
 	if (writer->profile->traits & PM_HAS_CONTEXTS)
@@ -79,7 +79,7 @@ void pm_encode_key(const struct pm_sample_writer *writer, const struct pm_functi
 		pm_encode_name(buf, function->body->name);
 }
 
-void pm_encode_function(const void *writer, struct pm_function *function, struct pm_buf *buf)
+void pm_encode_function(const void *writer, struct pm_sample_function *function, struct pm_buf *buf)
 {
 	pm_prefetch_names(function);
 	pm_put_uleb128(buf, function->body->head);

@@ -18,15 +18,15 @@ struct file {
 	struct pm_section_space for_names, for_metadata, for_functions, for_others;
 	bool has_contexts, has_vtables;
 
-	struct pm_name_list names;
+	struct pm_sample_names names;
 	PM_VEC(struct pm_frame) frames;
 	PM_VEC(size_t) context_starts; // in `frames`, and one past the last
 	PM_VEC(bool) is_wanted;	       // by key, if only one function is
 
 	struct pm_metadata metadata;
 
-	const struct pm_section *functions; // the section at hand
-	struct pm_str inflated;		    // its content, if it is compressed
+	const struct pm_sample_section *functions; // the section at hand
+	struct pm_str inflated;			   // its content, if it is compressed
 	PM_VEC(struct run) runs;
 };
 
@@ -60,7 +60,7 @@ static struct pm_error *read_contexts(struct file *file, struct pm_decoder *deco
 	return decoder->error ?: PM_PUSH(&file->context_starts, file->frames.len);
 }
 
-static struct pm_error *index_metadata(struct file *file, const struct pm_section *section)
+static struct pm_error *index_metadata(struct file *file, const struct pm_sample_section *section)
 {
 	struct pm_metadata *metadata = &file->metadata;
 	struct pm_decoder decoder;
@@ -97,7 +97,7 @@ static struct pm_error *read_symbols(struct pm_sample_input *input, const struct
 	return pm_buf_check(&input->symbols);
 }
 
-static struct pm_error *read_table(struct file *file, const struct pm_section *section)
+static struct pm_error *read_table(struct file *file, const struct pm_sample_section *section)
 {
 	struct pm_decoder decoder;
 	switch (section->type) {
@@ -247,8 +247,8 @@ static struct pm_error *plan_runs(struct file *file, struct pm_decoder *table, u
 	return NULL;
 }
 
-static struct pm_error *read_functions(struct file *file, const struct pm_section *section,
-				       const struct pm_section *offsets)
+static struct pm_error *read_functions(struct file *file, const struct pm_sample_section *section,
+				       const struct pm_sample_section *offsets)
 {
 	struct pm_decoder decoder;
 	uint64_t size = section->size;
@@ -266,16 +266,16 @@ static struct pm_error *read_functions(struct file *file, const struct pm_sectio
 	return pm_parallel(file->input->profile->pool, file->runs.len, read_run, file);
 }
 
-static struct pm_error *read_group(struct file *file, const struct pm_section *start,
-				   const struct pm_section *end)
+static struct pm_error *read_group(struct file *file, const struct pm_sample_section *start,
+				   const struct pm_sample_section *end)
 {
 	file->metadata.starts.len = 0;
-	for (const struct pm_section *section = start; section < end; section++) {
+	for (const struct pm_sample_section *section = start; section < end; section++) {
 		if (section->size)
 			PM_TRY(read_table(file, section));
 	}
-	const struct pm_section *offsets = NULL;
-	for (const struct pm_section *section = start; section < end; section++) {
+	const struct pm_sample_section *offsets = NULL;
+	for (const struct pm_sample_section *section = start; section < end; section++) {
 		if (section->type == PM_SECTION_OFFSETS && section->size)
 			offsets = section;
 		if (section->type != PM_SECTION_FUNCTIONS)
@@ -290,7 +290,7 @@ static struct pm_error *read_group(struct file *file, const struct pm_section *s
 static struct pm_error *read_groups(struct file *file)
 {
 	PM_TRY(pm_read_sections(file->input, &file->sections));
-	const struct pm_section *start = file->sections.at;
+	const struct pm_sample_section *start = file->sections.at;
 	PM_EACH(section, &file->sections) {
 		if (section->type == PM_SECTION_NAMES && section->size) {
 			PM_TRY(read_group(file, start, section));

@@ -7,7 +7,7 @@
 enum { MAX_SECTIONS = 9 };
 
 struct section {
-	struct pm_section header;
+	struct pm_sample_section header;
 	size_t position; // in the file; the header's order is the order of reading
 	PM_VEC(struct pm_buf) pieces;
 };
@@ -95,7 +95,7 @@ static struct pm_error *add_names(struct file *file, const pm_keyed_list *names)
 }
 
 // The names are sorted, so their indexes can stand for them.
-static uint64_t first_frame(const struct pm_function *function)
+static uint64_t first_frame(const struct pm_sample_function *function)
 {
 	return pm_name_note(function->frames[0].name) << 32 |
 	       pm_place_line(function->frames[0].place);
@@ -103,8 +103,8 @@ static uint64_t first_frame(const struct pm_function *function)
 
 static int compare_frames(const void *left, const void *right)
 {
-	const struct pm_function *a = ((const struct pm_keyed *)left)->item;
-	const struct pm_function *b = ((const struct pm_keyed *)right)->item;
+	const struct pm_sample_function *a = ((const struct pm_keyed *)left)->item;
+	const struct pm_sample_function *b = ((const struct pm_keyed *)right)->item;
 	for (size_t i = 0; i < PM_MIN(a->depth, b->depth); i++) {
 		const struct pm_frame *x = &a->frames[i], *y = &b->frames[i];
 		if (x->name != y->name)
@@ -129,7 +129,7 @@ static struct pm_error *add_contexts(struct file *file)
 	struct pm_buf buf = {0};
 	pm_put_uleb128(&buf, sorted->len);
 	for (size_t i = 0; i < sorted->len; i++) {
-		struct pm_function *function = sorted->at[i];
+		struct pm_sample_function *function = sorted->at[i];
 		function->index = (uint32_t)i;
 		pm_put_uleb128(&buf, function->depth);
 		for (size_t j = 0; j < function->depth; j++) {
@@ -146,7 +146,7 @@ static struct pm_error *encode_run(void *context, size_t run)
 	struct pm_buf *scratch = &pm_sample_worker(file->writer->profile)->text;
 	scratch->len = 0;
 	for (size_t i = file->runs.at[run]; i < file->runs.at[run + 1]; i++) {
-		struct pm_function *function =
+		struct pm_sample_function *function =
 			pm_function_in_turn(&file->selection, i, file->runs.at[run + 1]);
 		function->offset = scratch->len;
 		pm_encode_function(file->writer, function, scratch);
@@ -173,7 +173,7 @@ static struct pm_error *encode_selection(struct file *file)
 
 enum selection { ALL, WITH_CALLEES, WITHOUT_CALLEES };
 
-static bool is_selected(const struct pm_function *function, enum selection selection)
+static bool is_selected(const struct pm_sample_function *function, enum selection selection)
 {
 	return selection == ALL || pm_has_callees(function->body) == (selection == WITH_CALLEES);
 }
@@ -286,7 +286,7 @@ static struct pm_error *write_sections(struct file *file)
 	struct pm_buf header = {0};
 	pm_encode_start(&header, PM_MAGIC_EXTBINARY);
 	pm_put_le64(&header, file->count);
-	uint64_t offset = header.len + file->count * sizeof(struct pm_section);
+	uint64_t offset = header.len + file->count * sizeof(struct pm_sample_section);
 	for (size_t i = 0; i < MAX_SECTIONS && in_file[i]; i++) {
 		in_file[i]->header.offset = offset;
 		PM_EACH(piece, &in_file[i]->pieces)
@@ -294,7 +294,7 @@ static struct pm_error *write_sections(struct file *file)
 		offset += in_file[i]->header.size;
 	}
 	for (size_t i = 0; i < file->count; i++)
-		pm_put_bytes(&header, &file->sections[i].header, sizeof(struct pm_section));
+		pm_put_bytes(&header, &file->sections[i].header, sizeof(struct pm_sample_section));
 	PM_TRY(pm_writer_drain(file->writer, &header));
 	for (size_t i = 0; i < MAX_SECTIONS && in_file[i]; i++) {
 		PM_EACH(piece, &in_file[i]->pieces)

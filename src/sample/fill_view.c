@@ -113,7 +113,7 @@ static struct pm_error *add_body(const struct lister *lister, const struct pm_bo
 
 static struct pm_error *add_context(const struct lister *lister, const struct pm_keyed *context)
 {
-	const struct pm_function *function = context->item;
+	const struct pm_sample_function *function = context->item;
 	size_t callers = function->depth - 1U;
 	pm_put(&lister->details->label, callers ? "called from" : "without a caller");
 	PM_TRY(pm_add_detail(
@@ -140,7 +140,8 @@ static struct pm_error *list_details(const struct pm_view *view, const void *sou
 	const struct contexts *contexts = source;
 	struct lister lister = {details, traits & PM_HAS_PROBES ? "probe " : "line +"};
 	if (!(traits & PM_HAS_CONTEXTS))
-		return add_body(&lister, ((const struct pm_function *)contexts->at->item)->body, 0);
+		return add_body(&lister,
+				((const struct pm_sample_function *)contexts->at->item)->body, 0);
 	for (size_t i = 0; i < contexts->len; i++)
 		PM_TRY(add_context(&lister, &contexts->at[i]));
 	return NULL;
@@ -159,10 +160,11 @@ static struct pm_error *add_function(struct pm_view *view, struct contexts conte
 	if (!source)
 		return &pm_no_memory;
 	*source = contexts;
-	const struct pm_name *name = ((const struct pm_function *)contexts.at->item)->body->name;
+	const struct pm_name *name =
+		((const struct pm_sample_function *)contexts.at->item)->body->name;
 	struct pm_view_function sum = {pm_name_str(name), .source = source};
 	PM_EACH(context, source) {
-		const struct pm_function *function = context->item;
+		const struct pm_sample_function *function = context->item;
 		pm_accumulate(&sum.count, function->body->total, 1);
 		pm_accumulate(&sum.entries, function->body->head, 1);
 		sum.checksum = sum.checksum ?: function->body->checksum;

@@ -59,7 +59,8 @@ static void put_lines(struct pm_buf *buf, const struct pm_body *body)
 	}
 }
 
-static void put_function(const void *context, struct pm_function *function, struct pm_buf *buf)
+static void put_function(const void *context, struct pm_sample_function *function,
+			 struct pm_buf *buf)
 {
 	(void)context;
 	pm_put_le64(buf, function->body->head);

@@ -1,7 +1,7 @@
 // Transformations that regroup functions: each adds the list to the table under other contexts.
 #include "sample/passes.h"
 
-static struct pm_error *add_without_context(void *context, struct pm_function *function)
+static struct pm_error *add_without_context(void *context, struct pm_sample_function *function)
 {
 	return pm_sample_add(context, (struct pm_context){0}, pm_body_alone(function->body), false);
 }
@@ -20,7 +20,7 @@ struct trimming {
 // A cold context has no say in the attributes or checksum of what it is merged into.
 static const uint32_t cold_rank = UINT32_MAX;
 
-static struct pm_error *add_trimmed(void *context, struct pm_function *function)
+static struct pm_error *add_trimmed(void *context, struct pm_sample_function *function)
 {
 	const struct trimming *trimming = context;
 	struct pm_context kept = pm_context_of(function);
@@ -72,7 +72,7 @@ static struct pm_error *build_outlined(struct pm_builder *builder, const struct 
 }
 
 // A function's own attributes win, and else those that it has within the hottest caller.
-static struct pm_error *add_outlined(void *context, struct pm_function *function)
+static struct pm_error *add_outlined(void *context, struct pm_sample_function *function)
 {
 	struct pm_sample_profile *profile = context;
 	PM_EACH_NESTED(body, pm_body_alone(function->body)) {

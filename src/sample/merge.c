@@ -230,7 +230,7 @@ static struct pm_error *transform(const struct merge *merge)
 }
 
 // A function that is known by its MD5 also matches a pattern that is its whole name.
-static bool is_named_by(const struct pm_function *function, const struct pm_pattern *pattern,
+static bool is_named_by(const struct pm_sample_function *function, const struct pm_pattern *pattern,
 			uint64_t md5)
 {
 	return pattern->text && function->depth == 1 && pm_name_is_md5(function->body->name) &&
@@ -249,7 +249,7 @@ static struct pm_error *filter_functions(const struct merge *merge)
 	size_t all = list->len;
 	list->len = 0;
 	for (size_t i = 0; i < all; i++) {
-		struct pm_function *function = list->at[i];
+		struct pm_sample_function *function = list->at[i];
 		text->len = 0;
 		pm_put_context(text, function, pm_put_str);
 		pm_put_char(text, '\0');

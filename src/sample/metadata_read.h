@@ -8,7 +8,7 @@ struct pm_metadata {
 	uint64_t flags;
 	bool covers_callees;
 	uint64_t place_mask;
-	const struct pm_name_list *names;
+	const struct pm_sample_names *names;
 	PM_VEC(size_t) starts; // by name or context; 0 if it has none
 };
 

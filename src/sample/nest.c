@@ -11,26 +11,26 @@ struct nesting {
 	PM_VEC(size_t) first_callee; // by index, and one past the last
 };
 
-static uint64_t call_place(const struct pm_function *function, size_t frame)
+static uint64_t call_place(const struct pm_sample_function *function, size_t frame)
 {
 	return frame ? function->frames[frame - 1].place : 0;
 }
 
 // Where contexts end up as one function, LLVM keeps the attributes of the one that it meets first.
 // It walks the tree of contexts callees first, and siblings in the order of this number.
-static uint64_t sibling_key(const struct pm_function *function, size_t frame)
+static uint64_t sibling_key(const struct pm_sample_function *function, size_t frame)
 {
 	uint64_t place = call_place(function, frame);
 	return pm_name_note(function->frames[frame].name) + 33 * (place << 32 | place >> 32);
 }
 
-static uint64_t root_key(const struct pm_function *function)
+static uint64_t root_key(const struct pm_sample_function *function)
 {
 	return sibling_key(function, 0);
 }
 
 // How many frames two contexts start with that are the same calls.
-static size_t common_depth(const struct pm_function *a, const struct pm_function *b)
+static size_t common_depth(const struct pm_sample_function *a, const struct pm_sample_function *b)
 {
 	size_t depth = 0;
 	while (depth < PM_MIN(a->depth, b->depth) &&
@@ -42,8 +42,8 @@ static size_t common_depth(const struct pm_function *a, const struct pm_function
 
 static int compare_in_walk(const void *left, const void *right)
 {
-	const struct pm_function *a = ((const struct pm_keyed *)left)->item;
-	const struct pm_function *b = ((const struct pm_keyed *)right)->item;
+	const struct pm_sample_function *a = ((const struct pm_keyed *)left)->item;
+	const struct pm_sample_function *b = ((const struct pm_keyed *)right)->item;
 	size_t depth = common_depth(a, b);
 	if (depth == PM_MIN(a->depth, b->depth))
 		return PM_COMPARE(b->depth, a->depth);
@@ -66,10 +66,10 @@ static struct pm_error *sort_for_walk(struct pm_sample_profile *profile)
 static struct pm_error *find_callers(struct nesting *nesting)
 {
 	const pm_functions *list = &nesting->profile->functions;
-	const struct pm_function *above[PM_MAX_NESTING + 1];
+	const struct pm_sample_function *above[PM_MAX_NESTING + 1];
 	size_t height = 0;
 	for (size_t i = list->len; i--;) {
-		struct pm_function *function = list->at[i];
+		struct pm_sample_function *function = list->at[i];
 		function->index = (uint32_t)i;
 		while (height &&
 		       common_depth(above[height - 1], function) < above[height - 1]->depth)
@@ -91,7 +91,8 @@ static struct pm_error *group_callees(struct nesting *nesting)
 	pm_keyed_list *callees = &nesting->callees;
 	PM_TRY(pm_sort_keys(callees->at, callees->len));
 	PM_EACH(call, callees)
-		call->key = nesting->first_callee.at[((struct pm_function *)call->item)->index];
+		call->key =
+			nesting->first_callee.at[((struct pm_sample_function *)call->item)->index];
 	PM_TRY(pm_sort_keys(callees->at, callees->len));
 	for (size_t caller = 0, i = 0; caller < nesting->first_callee.len; caller++) {
 		while (i < callees->len && callees->at[i].key < caller)
@@ -107,7 +108,7 @@ struct calls {
 
 static uint64_t place_of(const struct pm_keyed *call)
 {
-	const struct pm_function *callee = call->item;
+	const struct pm_sample_function *callee = call->item;
 	return call_place(callee, callee->depth - 1);
 }
 
@@ -126,7 +127,8 @@ static struct calls take_calls(struct calls *rest, uint64_t place)
 static bool is_inlined(struct calls calls, const struct pm_count *target)
 {
 	for (; calls.at < calls.end; calls.at++) {
-		if (((struct pm_function *)calls.at->item)->body->name == pm_target_name(target))
+		if (((struct pm_sample_function *)calls.at->item)->body->name ==
+		    pm_target_name(target))
 			return true;
 	}
 	return false;
@@ -180,7 +182,7 @@ static struct pm_error *add_base(struct pm_sample_profile *profile, struct pm_bo
 }
 
 static struct pm_error *build_nested(const struct nesting *nesting,
-				     const struct pm_function *function, uint64_t place)
+				     const struct pm_sample_function *function, uint64_t place)
 {
 	struct pm_builder *builder = &pm_sample_worker(nesting->profile)->builder;
 	const size_t *range = &nesting->first_callee.at[function->index];
@@ -202,7 +204,7 @@ static struct pm_error *build_nested(const struct nesting *nesting,
 	return pm_build_close(builder);
 }
 
-static struct pm_error *add_root(void *context, struct pm_function *function)
+static struct pm_error *add_root(void *context, struct pm_sample_function *function)
 {
 	const struct nesting *nesting = context;
 	PM_TRY(pm_build_start(&pm_sample_worker(nesting->profile)->builder));

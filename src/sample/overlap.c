@@ -152,12 +152,12 @@ static void add_unique_function(const struct overlap *overlap, int side, struct 
 
 static bool has_context_of(const void *item, const void *other)
 {
-	const struct pm_function *a = item, *b = other;
+	const struct pm_sample_function *a = item, *b = other;
 	return a->depth == b->depth &&
 	       memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames)) == 0;
 }
 
-static struct pm_error *index_base_function(void *context, struct pm_function *function)
+static struct pm_error *index_base_function(void *context, struct pm_sample_function *function)
 {
 	struct overlap *overlap = context;
 	overlap->base[function->index].heat =
@@ -168,12 +168,12 @@ static struct pm_error *index_base_function(void *context, struct pm_function *f
 }
 
 // Leaves the similarity as that of the lines within the function.
-static struct pm_error *compare_function(void *context, struct pm_function *function)
+static struct pm_error *compare_function(void *context, struct pm_sample_function *function)
 {
 	const struct overlap *overlap = context;
 	struct pm_function_likeness *row = &overlap->test[function->index];
 	struct pm_likeness *likeness = &row->likeness;
-	const struct pm_function *partner =
+	const struct pm_sample_function *partner =
 		pm_set_find(&overlap->base_functions, function->hash, has_context_of, function);
 	if (partner)
 		pm_prefetch_body(partner);

@@ -19,7 +19,7 @@ struct pm_likeness {
 };
 
 struct pm_function_likeness {
-	const struct pm_function *function; // of the test profile
+	const struct pm_sample_function *function; // of the test profile
 	struct pm_likeness likeness;
 	bool is_listed;
 };

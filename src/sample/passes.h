@@ -9,12 +9,13 @@
 typedef PM_VEC(size_t) pm_runs;
 struct pm_error *pm_sample_cut(const pm_functions *list, pm_runs *ret);
 
-typedef struct pm_error *pm_function_task(void *context, struct pm_function *function);
+typedef struct pm_error *pm_function_task(void *context, struct pm_sample_function *function);
 struct pm_error *pm_sample_each(struct pm_sample_profile *profile, const pm_functions *list,
 				pm_function_task *task, void *context);
 
 // Sorts by a key, and functions with the same key by `compare`, which gets two struct pm_keyed.
-struct pm_error *pm_sample_sort(pm_functions *list, uint64_t (*key_of)(const struct pm_function *),
+struct pm_error *pm_sample_sort(pm_functions *list,
+				uint64_t (*key_of)(const struct pm_sample_function *),
 				int (*compare)(const void *, const void *));
 
 // Compares the contexts of two such elements, in LLVM's order.
@@ -32,7 +33,7 @@ void pm_put_place(struct pm_buf *buf, uint64_t place);
 typedef void pm_name_writer(struct pm_buf *buf, struct pm_str name);
 
 // "main:3 @ f:1.2 @ g".
-void pm_put_context(struct pm_buf *buf, const struct pm_function *function,
+void pm_put_context(struct pm_buf *buf, const struct pm_sample_function *function,
 		    pm_name_writer *put_name);
 
 // settle.c

@@ -50,7 +50,7 @@ bool pm_sample_is_printable(struct pm_str name, bool starts_line)
 	       !(starts_line && (name.at[0] == '#' || name.at[0] == '['));
 }
 
-void pm_prefetch_names(const struct pm_function *function)
+void pm_prefetch_names(const struct pm_sample_function *function)
 {
 	PM_EACH_NESTED(body, pm_body_alone(function->body)) {
 		__builtin_prefetch(body->name->text);

@@ -17,7 +17,7 @@ struct pm_context {
 	size_t depth;
 };
 
-struct pm_function {
+struct pm_sample_function {
 	uint64_t hash;
 	struct pm_body *body; // until it is settled, there is one for each checksum
 	uint64_t offset;      // in the section that is being written
@@ -33,7 +33,7 @@ struct pm_function {
 	struct pm_frame frames[];
 };
 
-typedef PM_VEC(struct pm_function *) pm_functions;
+typedef PM_VEC(struct pm_sample_function *) pm_functions;
 typedef PM_VEC(struct pm_keyed) pm_keyed_list;
 
 enum pm_sample_trait {
@@ -98,21 +98,21 @@ struct pm_error *pm_sample_md5_name(struct pm_sample_profile *profile, uint64_t 
 // Whether the text format would read the name back as it is.
 bool pm_sample_is_printable(struct pm_str name, bool starts_line);
 
-static inline struct pm_context pm_context_of(const struct pm_function *function)
+static inline struct pm_context pm_context_of(const struct pm_sample_function *function)
 {
 	return (struct pm_context){function->frames, function->depth};
 }
 
 // The processor itself fetches ahead once a long body is being read.
-static inline void pm_prefetch_body(const struct pm_function *function)
+static inline void pm_prefetch_body(const struct pm_sample_function *function)
 {
 	for (size_t offset = 0; offset < PM_MIN(function->size, 1024); offset += PM_CACHE_LINE)
 		__builtin_prefetch((const char *)function->body + offset);
 }
 
 // Element `i` of a list that is read in order up to `end`. Those that follow are fetched meanwhile.
-static inline struct pm_function *pm_function_in_turn(const pm_functions *list, size_t i,
-						      size_t end)
+static inline struct pm_sample_function *pm_function_in_turn(const pm_functions *list, size_t i,
+							     size_t end)
 {
 	if (i + 6 < end)
 		__builtin_prefetch(list->at[i + 6]);
@@ -122,7 +122,7 @@ static inline struct pm_function *pm_function_in_turn(const pm_functions *list, 
 }
 
 // For a pass that is about to visit them all.
-void pm_prefetch_names(const struct pm_function *function);
+void pm_prefetch_names(const struct pm_sample_function *function);
 
 // Adds a copy of `bodies` to the table, from any thread. An empty context stands for their name.
 struct pm_error *pm_sample_add(struct pm_sample_profile *profile, struct pm_context context,
@@ -137,8 +137,8 @@ struct pm_error *pm_sample_add_batch(struct pm_sample_profile *profile, struct p
 struct pm_error *pm_sample_add_built(struct pm_sample_profile *profile, struct pm_context context);
 
 // Gives a function other bodies. They must not lie within its present ones.
-struct pm_error *pm_sample_replace(struct pm_sample_profile *profile, struct pm_function *function,
-				   struct pm_bodies bodies);
+struct pm_error *pm_sample_replace(struct pm_sample_profile *profile,
+				   struct pm_sample_function *function, struct pm_bodies bodies);
 
 // Replaces what `list` holds by the table's functions, in no order, and empties the table.
 struct pm_error *pm_sample_collect(struct pm_sample_profile *profile, pm_functions *list);

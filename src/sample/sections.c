@@ -29,7 +29,8 @@ struct pm_error *pm_read_sections(struct pm_sample_input *input, pm_sections *re
 		       : NULL;
 }
 
-struct pm_error *pm_load_section(const struct pm_source *source, const struct pm_section *section,
+struct pm_error *pm_load_section(const struct pm_source *source,
+				 const struct pm_sample_section *section,
 				 struct pm_section_space *space, struct pm_decoder *ret)
 {
 	struct pm_str bytes;

@@ -11,7 +11,7 @@ struct settling {
 
 // The thread's copy of the function's context, as a C string.
 static struct pm_error *context_text(const struct pm_sample_profile *profile,
-				     const struct pm_function *function, const char **ret)
+				     const struct pm_sample_function *function, const char **ret)
 {
 	struct pm_buf *text = &pm_sample_worker(profile)->text;
 	text->len = 0;
@@ -22,7 +22,7 @@ static struct pm_error *context_text(const struct pm_sample_profile *profile,
 }
 
 static struct pm_error *report_loser(const struct settling *settling,
-				     const struct pm_function *function,
+				     const struct pm_sample_function *function,
 				     const struct pm_body *loser, const struct pm_body *winner)
 {
 	static const struct pm_topic mismatch = {"checksum-mismatch", NULL, PM_WARN};
@@ -75,7 +75,8 @@ static struct pm_bodies take_rivals(struct pm_bodies *rest, const struct pm_body
 
 // A body without a checksum joins the winner.
 static struct pm_error *build_winners(const struct settling *settling,
-				      const struct pm_function *function, struct pm_bodies rest)
+				      const struct pm_sample_function *function,
+				      struct pm_bodies rest)
 {
 	struct pm_builder *builder = &pm_sample_worker(settling->profile)->builder;
 	while (rest.at < rest.end) {
@@ -97,7 +98,7 @@ static struct pm_error *build_winners(const struct settling *settling,
 	return NULL;
 }
 
-static struct pm_error *settle_function(void *context, struct pm_function *function)
+static struct pm_error *settle_function(void *context, struct pm_sample_function *function)
 {
 	static const struct pm_topic overflow = {"overflow", NULL, PM_WARN};
 	const struct settling *settling = context;
@@ -122,7 +123,7 @@ static struct pm_error *settle_function(void *context, struct pm_function *funct
 	return pm_notify(profile->ledger, notice, "Counter overflow: a count stopped at 2^64-1");
 }
 
-static uint64_t coldness(const struct pm_function *function)
+static uint64_t coldness(const struct pm_sample_function *function)
 {
 	return ~function->body->total;
 }
@@ -163,7 +164,7 @@ static struct pm_error *build_renamed(struct pm_builder *builder, struct pm_bodi
 	return NULL;
 }
 
-static struct pm_error *add_renamed(void *context, struct pm_function *function)
+static struct pm_error *add_renamed(void *context, struct pm_sample_function *function)
 {
 	struct pm_sample_profile *profile = context;
 	struct pm_builder *builder = &pm_sample_worker(profile)->builder;

@@ -20,7 +20,7 @@ static const char *section_name(uint64_t type)
 	return type < PM_COUNT(names) && names[type] ? names[type] : "UnknownSection";
 }
 
-static void put_section_flags(struct pm_buf *buf, const struct pm_section *section)
+static void put_section_flags(struct pm_buf *buf, const struct pm_sample_section *section)
 {
 	static const struct {
 		uint64_t type, flag; // type 0 for any
@@ -93,7 +93,7 @@ static struct pm_error *show_sections(struct showing *showing)
 
 // A context is asked for as it is written in text, in brackets.
 static struct pm_error *find_function(struct pm_sample_profile *profile, const char *name,
-				      struct pm_function **ret)
+				      struct pm_sample_function **ret)
 {
 	struct pm_name *md5;
 	PM_TRY(pm_sample_md5_name(profile, pm_md5(pm_str(name)), &md5));
@@ -113,7 +113,7 @@ static struct pm_error *find_function(struct pm_sample_profile *profile, const c
 
 static struct pm_error *show_function(struct showing *showing, const char *name)
 {
-	struct pm_function *function = NULL;
+	struct pm_sample_function *function = NULL;
 	PM_TRY(find_function(showing->input.profile, name, &function));
 	if (function) {
 		PM_EACH_NESTED(body, pm_body_alone(function->body))

@@ -109,7 +109,8 @@ static void put_body(struct printer *printer, const struct pm_body *body, bool i
 	end(printer, '}');
 }
 
-void pm_show_sample_json(const void *context, struct pm_function *function, struct pm_buf *buf)
+void pm_show_sample_json(const void *context, struct pm_sample_function *function,
+			 struct pm_buf *buf)
 {
 	const struct pm_sample_style *style = context;
 	struct printer printer = {buf, style, 2, function == style->first};

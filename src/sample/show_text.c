@@ -82,7 +82,8 @@ static void put_body(struct pm_buf *buf, const struct pm_body *body, size_t inde
 	put_line(buf, indent, "}\n");
 }
 
-void pm_show_sample_function(const void *context, struct pm_function *function, struct pm_buf *buf)
+void pm_show_sample_function(const void *context, struct pm_sample_function *function,
+			     struct pm_buf *buf)
 {
 	static const struct pm_body nothing = {.size = sizeof(nothing)};
 	const struct pm_sample_style *style = context;
@@ -93,7 +94,7 @@ void pm_show_sample_function(const void *context, struct pm_function *function, 
 	put_body(buf, function ? function->body : &nothing, 0, style);
 }
 
-static uint64_t hottest_line(const struct pm_function *function)
+static uint64_t hottest_line(const struct pm_sample_function *function)
 {
 	uint64_t max = 0;
 	PM_EACH_NESTED(body, pm_body_alone(function->body)) {
@@ -110,8 +111,8 @@ static void pad_to(struct pm_buf *buf, size_t line_start, size_t column)
 	pm_put_indent(buf, used < column ? column - used : 1);
 }
 
-static void put_hot_function(struct pm_buf *buf, const struct pm_function *function, uint64_t total,
-			     bool has_contexts, const struct pm_sample_style *style)
+static void put_hot_function(struct pm_buf *buf, const struct pm_sample_function *function,
+			     uint64_t total, bool has_contexts, const struct pm_sample_style *style)
 {
 	const struct pm_body *body = function->body;
 	size_t start = buf->len;

@@ -6,7 +6,7 @@ struct tally {
 	struct pm_summary *summaries; // one for each thread
 };
 
-static struct pm_error *tally_function(void *context, struct pm_function *function)
+static struct pm_error *tally_function(void *context, struct pm_sample_function *function)
 {
 	const struct tally *tally = context;
 	struct pm_summary *summary = &tally->summaries[pm_worker()];

@@ -26,8 +26,8 @@ static size_t size_of_class(unsigned size_class)
 	return (size_t)(5 + size_class % 4) << size_class / 4;
 }
 
-static struct pm_error *make_room(struct pm_sample_worker *worker, struct pm_function *function,
-				  size_t size)
+static struct pm_error *make_room(struct pm_sample_worker *worker,
+				  struct pm_sample_function *function, size_t size)
 {
 	if (function->body && size <= size_of_class(function->size_class))
 		return NULL;
@@ -49,8 +49,8 @@ static struct pm_error *make_room(struct pm_sample_worker *worker, struct pm_fun
 	return NULL;
 }
 
-struct pm_error *pm_sample_replace(struct pm_sample_profile *profile, struct pm_function *function,
-				   struct pm_bodies bodies)
+struct pm_error *pm_sample_replace(struct pm_sample_profile *profile,
+				   struct pm_sample_function *function, struct pm_bodies bodies)
 {
 	size_t size = pm_bodies_size(bodies);
 	function->size = function->backlog = 0;
@@ -72,20 +72,21 @@ static struct pm_bodies bodies_of(struct addition *addition)
 
 static bool has_context(const void *item, const void *key)
 {
-	const struct pm_function *function = item;
+	const struct pm_sample_function *function = item;
 	const struct addition *addition = key;
 	return function->depth == addition->depth &&
 	       memcmp(function->frames, addition->frames, frames_size(addition)) == 0;
 }
 
 static struct pm_error *find_function(struct pm_sample_profile *profile,
-				      const struct addition *addition, struct pm_function **ret)
+				      const struct addition *addition,
+				      struct pm_sample_function **ret)
 {
 	struct pm_sample_worker *worker = pm_sample_worker(profile);
 	*ret = pm_set_find(&profile->table, addition->hash, has_context, addition);
 	if (*ret)
 		return NULL;
-	struct pm_function *function =
+	struct pm_sample_function *function =
 		pm_arena_alloc(&worker->functions, sizeof(*function) + frames_size(addition));
 	if (!function)
 		return &pm_no_memory;
@@ -98,7 +99,8 @@ static struct pm_error *find_function(struct pm_sample_profile *profile,
 	return *ret == function ? PM_PUSH(&worker->added, function) : NULL;
 }
 
-static struct pm_error *add_backlog(struct pm_sample_profile *profile, struct pm_function *function)
+static struct pm_error *add_backlog(struct pm_sample_profile *profile,
+				    struct pm_sample_function *function)
 {
 	struct pm_builder *builder = &pm_sample_worker(profile)->backlog_builder;
 	struct pm_bodies sum;
@@ -112,8 +114,8 @@ static struct pm_error *add_backlog(struct pm_sample_profile *profile, struct pm
 
 // Adding is a pass over the whole function. So a large one saves up small additions, until they
 // are a fair share of it.
-static struct pm_error *defer(struct pm_sample_profile *profile, struct pm_function *function,
-			      struct pm_bodies bodies)
+static struct pm_error *defer(struct pm_sample_profile *profile,
+			      struct pm_sample_function *function, struct pm_bodies bodies)
 {
 	size_t size = pm_bodies_size(bodies);
 	if (function->size + size > UINT32_MAX)
@@ -125,8 +127,8 @@ static struct pm_error *defer(struct pm_sample_profile *profile, struct pm_funct
 	return function->backlog > function->size / 4 ? add_backlog(profile, function) : NULL;
 }
 
-static struct pm_error *add_to(struct pm_sample_profile *profile, struct pm_function *function,
-			       struct addition *addition)
+static struct pm_error *add_to(struct pm_sample_profile *profile,
+			       struct pm_sample_function *function, struct addition *addition)
 {
 	function->overflowed |= addition->overflowed;
 	if (!function->body)
@@ -142,7 +144,7 @@ static struct pm_error *add_to(struct pm_sample_profile *profile, struct pm_func
 static struct pm_error *add_group(struct pm_sample_profile *profile, struct addition *const *group,
 				  size_t count)
 {
-	struct pm_function *functions[GROUP];
+	struct pm_sample_function *functions[GROUP];
 	for (size_t i = 0; i < count; i++)
 		pm_set_prefetch(&profile->table, group[i]->hash);
 	for (size_t i = 0; i < count; i++)

@@ -110,7 +110,8 @@ static void put_body(struct pm_buf *buf, const struct pm_body *body, size_t dept
 		put_metadata(buf, depth, "!Attributes: ", body->attributes);
 }
 
-static void put_function(const void *context, struct pm_function *function, struct pm_buf *buf)
+static void put_function(const void *context, struct pm_sample_function *function,
+			 struct pm_buf *buf)
 {
 	const struct pm_sample_writer *writer = context;
 	const struct pm_body *body = function->body;

@@ -42,7 +42,8 @@ struct pm_error *pm_sample_each(struct pm_sample_profile *profile, const pm_func
 	return error;
 }
 
-struct pm_error *pm_sample_sort(pm_functions *list, uint64_t (*key_of)(const struct pm_function *),
+struct pm_error *pm_sample_sort(pm_functions *list,
+				uint64_t (*key_of)(const struct pm_sample_function *),
 				int (*compare)(const void *, const void *))
 {
 	pm_keyed_list keyed = {0};
@@ -64,8 +65,8 @@ struct pm_error *pm_sample_sort(pm_functions *list, uint64_t (*key_of)(const str
 
 int pm_compare_contexts(const void *left, const void *right)
 {
-	const struct pm_function *a = ((const struct pm_keyed *)left)->item;
-	const struct pm_function *b = ((const struct pm_keyed *)right)->item;
+	const struct pm_sample_function *a = ((const struct pm_keyed *)left)->item;
+	const struct pm_sample_function *b = ((const struct pm_keyed *)right)->item;
 	for (size_t i = 0; i < PM_MIN(a->depth, b->depth); i++) {
 		int order = pm_name_order(a->frames[i].name, b->frames[i].name)
 				    ?: PM_COMPARE(a->frames[i].place, b->frames[i].place);
@@ -87,7 +88,7 @@ static inline struct pm_error *find_name(pm_keyed_list *found, struct pm_name *n
 	return PM_PUSH(found, (struct pm_keyed){.item = name});
 }
 
-static struct pm_error *find_names(void *context, struct pm_function *function)
+static struct pm_error *find_names(void *context, struct pm_sample_function *function)
 {
 	const struct name_search *search = context;
 	pm_keyed_list *found = &pm_sample_worker(search->profile)->found_names;
@@ -135,7 +136,7 @@ void pm_put_place(struct pm_buf *buf, uint64_t place)
 	}
 }
 
-void pm_put_context(struct pm_buf *buf, const struct pm_function *function,
+void pm_put_context(struct pm_buf *buf, const struct pm_sample_function *function,
 		    pm_name_writer *put_name)
 {
 	for (size_t i = 0; i < function->depth; i++) {

@@ -21,7 +21,7 @@ static unsigned content_of(const struct pm_body *body, bool is_callee)
 	       (sum != body->total ? PM_HOLDS_OWN_TOTALS : 0);
 }
 
-static struct pm_error *arrange_function(void *context, struct pm_function *function)
+static struct pm_error *arrange_function(void *context, struct pm_sample_function *function)
 {
 	atomic_uint *all = context;
 	unsigned content = 0;

@@ -32,7 +32,7 @@ struct pm_sample_writer {
 	_Atomic(uint64_t) size;
 };
 
-typedef void pm_function_writer(const void *context, struct pm_function *function,
+typedef void pm_function_writer(const void *context, struct pm_sample_function *function,
 				struct pm_buf *buf);
 
 // Threads format the profile's functions, which come out in order.
@@ -68,6 +68,7 @@ void pm_encode_texts(struct pm_buf *buf, const pm_keyed_list *names);
 void pm_encode_place(struct pm_buf *buf, uint64_t place);
 void pm_encode_name(struct pm_buf *buf, const struct pm_name *name);
 // By its context's index, if the profile has contexts.
-void pm_encode_key(const struct pm_sample_writer *writer, const struct pm_function *function,
+void pm_encode_key(const struct pm_sample_writer *writer, const struct pm_sample_function *function,
 		   struct pm_buf *buf);
-void pm_encode_function(const void *writer, struct pm_function *function, struct pm_buf *buf);
+void pm_encode_function(const void *writer, struct pm_sample_function *function,
+			struct pm_buf *buf);
