@@ -8,7 +8,7 @@
 
 // A round reads and writes the whole state, so a batch should be several times as large, and
 // rounds that only time brings about should take a small share of it.
-enum { LEAST_BATCH_BYTES = 8 << 20, BATCH_PER_STATE = 5, REST_PER_ROUND = 20 };
+enum { LEAST_BATCH_BYTES = 8 << 20, BATCH_PER_STATE = 4, REST_PER_ROUND = 20 };
 #define LONGEST_WAIT_SECONDS 1.0
 
 static uint64_t state_size(const struct pm_collector *collector)
