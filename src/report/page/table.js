@@ -222,6 +222,7 @@ class FunctionTable {
   }
 }
 
+/** @returns {Child[]} */
 function summaryTiles() {
   const {old, noun, total_change: change} = summary;
   const totals = SIDES.map((side) =>
