@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..row import PROFMILL, Places, Race, Row, on, output_of, same_bytes
+from ..row import PROFMILL, Places, Race, Row, on, output_of
 from . import instr, sample
+from .instr import printing
 
 KIND = None
 TRACES, TRACE_LENGTH, FEATURES = 100, 10_000, 60
@@ -18,12 +19,6 @@ Contest = Callable[[Places, Path], Race]
 
 def files_of(folder: Path) -> list[Path]:
     return sorted(folder.iterdir())
-
-
-def printing(command: str, inputs: Sequence[Path], *options: str) -> Race:
-    arguments: list[str | Path] = [command, *options, *inputs]
-    ours, theirs = [PROFMILL, *arguments], [instr.PEER, *arguments]
-    return Race(ours, theirs, inputs, same_bytes, to_stdout=True)
 
 
 def same_lines(ours: Path, theirs: Path) -> bool:

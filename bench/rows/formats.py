@@ -4,7 +4,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from ..row import PROFMILL, Places, Race, Row, on, output_of, same_bytes
+from ..row import PROFMILL, Places, Race, Row, on, output_of
 from . import instr, sample
 
 KIND = None
@@ -26,15 +26,12 @@ def packed(places: Places, folder: Path, tool: str) -> Race:
 
 
 def show_raw(places: Places, folder: Path) -> Race:
-    path = min(folder.iterdir())
-    line: list[str | Path] = ["show", "--all-functions", "--counts", "--ic-targets", path]
-    return Race([PROFMILL, *line], [instr.PEER, *line], [path], same_bytes, to_stdout=True)
+    options = "--all-functions", "--counts", "--ic-targets"
+    return instr.printing("show", [min(folder.iterdir())], *options)
 
 
 def show_summary(places: Places, folder: Path) -> Race:
-    path = instr.merged(places, folder)
-    line: list[str | Path] = ["show", "--detailed-summary", "--topn=10", path]
-    return Race([PROFMILL, *line], [instr.PEER, *line], [path], same_bytes, to_stdout=True)
+    return instr.printing("show", [instr.merged(places, folder)], "--detailed-summary", "--topn=10")
 
 
 def binary_in(places: Places, folder: Path) -> Race:

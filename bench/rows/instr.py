@@ -56,10 +56,14 @@ def merged(places: Places, folder: Path, *options: str) -> Path:
     return path
 
 
+def printing(command: str, inputs: Sequence[Path], *options: str) -> Race:
+    """Both sides get the same line, and must print the same."""
+    arguments: list[str | Path] = [command, *options, *inputs]
+    return Race([PROFMILL, *arguments], [PEER, *arguments], inputs, same_bytes, to_stdout=True)
+
+
 def show(places: Places, folder: Path) -> Race:
-    profile = merged(places, folder)
-    arguments: list[str | Path] = ["show", "--all-functions", "--counts", profile]
-    return Race([PROFMILL, *arguments], [PEER, *arguments], [profile], same_bytes, to_stdout=True)
+    return printing("show", [merged(places, folder)], "--all-functions", "--counts")
 
 
 def text_in(places: Places, folder: Path) -> Race:

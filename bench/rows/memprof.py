@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from ..row import LLVM, PROFMILL, Places, Race, Row, output_of, same_bytes
-from .instr import PEER, merge
+from ..row import LLVM, Places, Race, Row, output_of
+from .instr import PEER, merge, printing
 
 KIND = None
 MEMPROF = ["-O1", "-gmlt", "-fdebug-info-for-profiling", "-fmemory-profile", "-no-pie"]
@@ -151,8 +151,7 @@ def yaml_in(places: Places) -> Race:
 
 
 def show(profile: Path, *options: str) -> Race:
-    arguments: list[str | Path] = ["show", "--memory", *options, profile]
-    return Race([PROFMILL, *arguments], [PEER, *arguments], [profile], same_bytes, to_stdout=True)
+    return printing("show", [profile], "--memory", *options)
 
 
 def correlated(

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ..row import LLVM, PROFMILL, Places, Race, Row, on, output_of, same_bytes
+from ..row import PROFMILL, Places, Race, Row, on, output_of, same_bytes
+from .instr import PEER, printing
 
 KIND = "sample"
-PEER = LLVM / "llvm-profdata"
 
 Contest = Callable[[Places, Path], Race]
 
@@ -35,8 +35,7 @@ def convert(places: Places, folder: Path, encoding: str) -> Race:
 
 
 def show_file(path: Path, *options: str) -> Race:
-    arguments: list[str | Path] = ["show", "--sample", *options, path]
-    return Race([PROFMILL, *arguments], [PEER, *arguments], [path], same_bytes, to_stdout=True)
+    return printing("show", [path], "--sample", *options)
 
 
 def show(places: Places, folder: Path) -> Race:
