@@ -13,11 +13,11 @@ from types import ModuleType
 
 from . import rows
 from .interfaces import INTERFACES
-from .row import PROFMILL, ROOT, Places, Row
-from .timing import CommandFailed, files_in, read_all, run_race
+from .row import PROFMILL, ROOT, Places, Race, Row, same_bytes
+from .timing import CommandFailed, Side, files_in, read_all, run_race
 
 GENERATOR = ROOT.parent / "shared" / "workloads" / "make-workloads"
-COLUMNS = ("Work", "Peer", "profmill", "Ratio", "Floor / goal", "Reading", "Peak MB", "Results")
+COLUMNS = ("Work", "Peer", "profmill", "Ratio", "Floor / goal", "Reading", "Peak MB", *INTERFACES)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -25,7 +25,6 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("folder", nargs="?", type=Path, help="your own profiles, in place of the workloads")
     add("--only", default="", metavar="REGEX", help="run only the rows so named")
-    add("--through", choices=INTERFACES, default="command", help="how profmill is reached")
     add("--turns", type=int, default=3, help="that each side gets (default: 3)")
     add("--seed", type=int, default=1, help="of the workloads (default: 1)")
     add("--scale", type=float, default=1.0, help="their size (default: 1)")
@@ -68,20 +67,34 @@ def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
 
 
-def measure(row: Row, workloads: Path, turns: int, through: str) -> tuple[list[str], bool]:
-    """The row's cells, or none if it cannot be run that way, and whether the results agree."""
-    with tempfile.TemporaryDirectory(dir=ROOT / "build", prefix="bench-") as scratch:
-        places = Places(workloads, Path(scratch))
-        race = INTERFACES[through](row.prepare(places), places)
-        if not race:
-            return [], True
-        ours, theirs = run_race(race, places, turns)
-        agree = race.agree(places.ours, places.theirs)
-        files = files_in(race.inputs)
-        # Python's own cost for each file would be most of the time for small ones.
-        is_large = sum(path.stat().st_size for path in files) > len(files) * 1e6
-        reading = min(read_all(files) for _ in range(5)) if is_large and not race.cold else None
-    ratio = theirs.seconds / ours.seconds
+def reading_time(race: Race) -> float | None:
+    """Python's own cost for each file would be most of the time for small ones."""
+    files = files_in(race.inputs)
+    is_large = sum(path.stat().st_size for path in files) > len(files) * 1e6
+    return min(read_all(files) for _ in range(5)) if is_large and not race.cold else None
+
+
+def measure(row: Row, places: Places, turns: int) -> tuple[list[str], bool]:
+    """The row's cells, and whether all results agree."""
+    race = row.prepare(places)
+    folders = race.folders or (None, None)
+    ours, theirs = Side(race.ours, places.ours, folders[0]), Side(
+        race.theirs, places.theirs, folders[1]
+    )
+    others = {
+        name: Side(
+            [places.scratch / name if word == places.ours else word for word in command],
+            places.scratch / name,
+        )
+        for name, interface in INTERFACES.items()
+        if (command := interface(race, places))
+    }
+    run_race(race, [ours, *others.values(), theirs], turns)
+    agree = race.agree(ours.result, theirs.result) and all(
+        same_bytes(side.result, ours.result) or race.agree(side.result, theirs.result)
+        for side in others.values()
+    )
+    ratio, reading = theirs.seconds / ours.seconds, reading_time(race)
     below = " (below the floor)" if row.floor and ratio < row.floor else ""
     return [
         row.name,
@@ -92,8 +105,16 @@ def measure(row: Row, workloads: Path, turns: int, through: str) -> tuple[list[s
         f"{reading / ours.seconds:.0%}" if reading else "",
         f"{ours.peak_megabytes:.0f} / {theirs.peak_megabytes:.0f}"
         + " on disk" * bool(race.folders),
+        *(
+            f"{theirs.seconds / others[name].seconds:.1f}x" if name in others else ""
+            for name in INTERFACES
+        ),
         "agree" if agree else "DIFFER",
     ], agree
+
+
+def print_cells(cells: list[str]) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
 
 
 def main() -> int:
@@ -109,17 +130,19 @@ def main() -> int:
     workloads = (arguments.workloads or default).resolve()
     make_workloads(chosen, workloads, arguments)
 
-    print("| " + " | ".join(COLUMNS) + " |\n|" + "---|" * len(COLUMNS), flush=True)
+    print_cells([*COLUMNS, "Results"])
+    print_cells(["---"] * (len(COLUMNS) + 1))
     all_agree = True
     for row in chosen:
-        try:
-            cells, agree = measure(row, workloads, arguments.turns, arguments.through)
-        except CommandFailed as failure:
-            print(f"bench: {row.name}: {failure}", file=sys.stderr)
-            cells, agree = [], False
+        with tempfile.TemporaryDirectory(dir=ROOT / "build", prefix="bench-") as scratch:
+            try:
+                places = Places(workloads, Path(scratch), arguments.scale)
+                cells, agree = measure(row, places, arguments.turns)
+                print_cells(cells)
+            except CommandFailed as failure:
+                print(f"bench: {row.name}: {failure}", file=sys.stderr)
+                agree = False
         all_agree &= agree
-        if cells:
-            print("| " + " | ".join(cells) + " |", flush=True)
     return 0 if all_agree else 1
 
 

@@ -5,6 +5,7 @@ generated workloads; and `own_rows(folder)`, for a folder of the user's profiles
 With a `KIND` of None, it has only the rows.
 """
 
+import filecmp
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ Command = Sequence[str | Path]
 class Places:
     workloads: Path
     scratch: Path  # empty at the start of each row
+    scale: float
+
+    def scaled(self, count: int) -> int:
+        return max(1, round(count * self.scale))
 
     def inputs(self, workload: str) -> Path:
         return self.workloads / workload / "inputs"
@@ -78,4 +83,4 @@ def output_of(*command: str | Path) -> bytes:
 
 
 def same_bytes(ours: Path, theirs: Path) -> bool:
-    return ours.read_bytes() == theirs.read_bytes()
+    return filecmp.cmp(ours, theirs, shallow=False)

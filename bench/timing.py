@@ -1,4 +1,4 @@
-"""Timing the two sides of a race in the same run."""
+"""Timing the sides of a race in the same run."""
 
 import os
 import resource
@@ -8,22 +8,30 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from .row import Command, Places, Race
+from .row import Command, Race
 
 SECONDS_PER_TURN = 0.5  # a side runs again and again for this long, and at least once
+LONG_RUN = 2.0  # seconds, beside which the start of /usr/bin/time does not count
 
 
 class CommandFailed(Exception):
     pass
 
 
-@dataclass(frozen=True)
-class Figures:
-    seconds: float  # the median
-    peak_megabytes: float
+@dataclass
+class Side:
+    command: Command
+    result: Path
+    folder: Path | None = None  # whose size is measured in place of memory
+    times: list[float] = field(default_factory=list)
+    peak_megabytes: float = 0
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.times)
 
 
 def files_in(inputs: Sequence[Path]) -> list[Path]:
@@ -85,10 +93,12 @@ def run_once(command: Command, race: Race, result: Path) -> float:
     return seconds
 
 
-def peak_megabytes(command: Command, race: Race, result: Path) -> float:
-    peak = result.with_name("peak")
-    run_once(["/usr/bin/time", "-f", "%M", "-o", peak, *command], race, result)
-    return int(peak.read_text()) * 1024 / 1e6
+def measure_memory(side: Side, race: Race) -> float:
+    """Returns the seconds taken."""
+    peak = side.result.with_name("peak")
+    seconds = run_once(["/usr/bin/time", "-f", "%M", "-o", peak, *side.command], race, side.result)
+    side.peak_megabytes = int(peak.read_text()) * 1024 / 1e6
+    return seconds
 
 
 def size_of(folder: Path) -> int:
@@ -112,26 +122,26 @@ def peak_disk_megabytes(command: Command, race: Race, result: Path, folder: Path
     return max(peak, size_of(folder)) / 1e6
 
 
-def run_race(race: Race, places: Places, turns: int) -> tuple[Figures, Figures]:
-    """The sides take turns, so that a change in the machine's load hits both."""
+def take_turn(side: Side, race: Race, files: Sequence[Path]) -> None:
+    if not race.cold:
+        read_all(files)
+    if not side.times and side.folder:
+        side.peak_megabytes = peak_disk_megabytes(side.command, race, side.result, side.folder)
+    elif not side.times and (seconds := measure_memory(side, race)) > LONG_RUN and not race.cold:
+        side.times.append(seconds)
+        return
+    end = time.perf_counter() + SECONDS_PER_TURN
+    while True:
+        if race.cold:
+            drop_from_cache(files)
+        side.times.append(run_once(side.command, race, side.result))
+        if time.perf_counter() > end:
+            return
+
+
+def run_race(race: Race, sides: Sequence[Side], turns: int) -> None:
+    """The sides take turns, so that a change in the machine's load hits them all."""
     files = files_in(race.inputs)
-    sides = ((race.ours, places.ours), (race.theirs, places.theirs))
-    if race.folders:
-        pairs = zip(sides, race.folders)
-        peaks = [peak_disk_megabytes(side[0], race, side[1], folder) for side, folder in pairs]
-    else:
-        peaks = [peak_megabytes(command, race, result) for command, result in sides]
-    times: tuple[list[float], list[float]] = ([], [])
     for _ in range(turns):
-        for (command, result), samples in zip(sides, times):
-            if not race.cold:
-                read_all(files)
-            end = time.perf_counter() + SECONDS_PER_TURN
-            while True:
-                if race.cold:
-                    drop_from_cache(files)
-                samples.append(run_once(command, race, result))
-                if time.perf_counter() > end:
-                    break
-    ours, theirs = (Figures(statistics.median(one), peak) for one, peak in zip(times, peaks))
-    return ours, theirs
+        for side in sides:
+            take_turn(side, race, files)

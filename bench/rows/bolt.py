@@ -36,7 +36,7 @@ def records(path: Path) -> Sequence[object]:
 
 def merge(places: Places, inputs: Sequence[Path]) -> Race:
     return Race(
-        ours=[PROFMILL.with_name("merge-fdata"), *inputs, "-o", places.ours],
+        ours=[PROFMILL, "merge", *inputs, "-o", places.ours],
         theirs=[PEER, *inputs, "-o", places.theirs],
         inputs=inputs,
         agree=lambda ours, theirs: records(ours) == records(theirs),
@@ -48,8 +48,8 @@ def plain(places: Places, folder: Path) -> Race:
 
 
 def lenient(places: Places, folder: Path) -> Race:
-    command: list[str | Path] = [PROFMILL, "merge", "--failure-mode=all", folder, "-o", places.ours]
-    return replace(plain(places, folder), ours=command)
+    race = plain(places, folder)
+    return replace(race, ours=[*race.ours, "--failure-mode=all"])
 
 
 def single(places: Places, folder: Path) -> Race:
@@ -68,7 +68,7 @@ def many_small_files(places: Places, folder: Path) -> Race:
     lines = min(folder.iterdir()).read_bytes().splitlines(keepends=True)
     inputs = places.scratch / "inputs"
     inputs.mkdir()
-    for number in range(12_000):
+    for number in range(places.scaled(12_000)):
         start = number * 97 % len(lines)
         (inputs / f"{number}.fdata").write_bytes(b"".join(lines[start : start + 100]))
     return plain(places, inputs)

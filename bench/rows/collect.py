@@ -14,7 +14,10 @@ def race(places: Places, pattern: str) -> Race:
     """The peer's side lets the programs write files so named, and then merges those."""
     rng = random.Random(1)
     arguments = places.scratch / "arguments"
-    lines = (f"{rng.getrandbits(48)} {rng.randint(10, 24)} 300\n" for _ in range(PROCESSES))
+    lines = (
+        f"{rng.getrandbits(48)} {rng.randint(10, 24)} 300\n"
+        for _ in range(places.scaled(PROCESSES))
+    )
     arguments.write_text("".join(lines))
     program = places.workloads / "coverage-many" / "bin" / "app"
     tests = ["xargs", "-a", str(arguments), "-L1", "-P2", str(program)]

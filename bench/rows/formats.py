@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..row import PROFMILL, Places, Race, Row, on, output_of
@@ -34,9 +35,9 @@ def show_summary(places: Places, folder: Path) -> Race:
     return instr.printing("show", [instr.merged(places, folder)], "--detailed-summary", "--topn=10")
 
 
-def binary_in(places: Places, folder: Path) -> Race:
-    path = places.scratch / "binary"
-    output_of(PROFMILL, "merge", "--binary", sample.first_file(folder), "-o", path)
+def sample_in(places: Places, folder: Path, encoding: str) -> Race:
+    path = places.scratch / "encoded"
+    output_of(PROFMILL, "merge", encoding, sample.first_file(folder), "-o", path)
     return sample.merge(places, path)
 
 
@@ -45,10 +46,7 @@ ROWS: list[Row] = [
     on("real-cxx", "100 files in zstd", lambda places, folder: packed(places, folder, "zstd")),
     on("pgo-large", "show a raw file", show_raw),
     on("pgo-large", "show the summary", show_summary),
-    on("sample-text", "one file from binary", binary_in),
-    on(
-        "sample-text",
-        "one file to binary",
-        lambda at, folder: sample.convert(at, folder, "--binary"),
-    ),
+    on("sample-text", "one file from binary", partial(sample_in, encoding="--binary")),
+    on("sample-text", "one file from GCC's format", partial(sample_in, encoding="--gcc")),
+    on("sample-text", "one file to binary", partial(sample.convert, encoding="--binary")),
 ]

@@ -85,7 +85,7 @@ def two_tiny_files(places: Places) -> Race:
 def many_small_files(places: Places) -> Race:
     folder = places.scratch / "inputs"
     folder.mkdir()
-    for number in range(50_000):
+    for number in range(places.scaled(50_000)):
         shutil.copyfile(tiny_file(), folder / f"{number}.profraw")
     return replace(merge(places, [folder]), max_open_files=256)
 

@@ -91,9 +91,9 @@ def heap_profiles(places: Places) -> Path:
         for source, text in zip(sources, texts):
             source.write_text(text)
         app = build(folder, sources, MEMPROF)
-        record(app, folder / "large", RUNS, ROOTS)
+        record(app, folder / "large", RUNS, places.scaled(ROOTS))
         for number in range(RUNS):
-            record(app, folder / "runs" / str(number), number, ROOTS // RUNS)
+            record(app, folder / "runs" / str(number), number, places.scaled(ROOTS // RUNS))
 
     return places.kept("memprof/heap", make)
 

@@ -100,11 +100,13 @@ def report_of(data: Path) -> Race:
 
 
 def report(places: Places) -> Race:
-    return report_of(recording(places, "chains.data", "-g", "--max-size=477M", program(places)))
+    size = f"--max-size={places.scaled(500_000_000)}B"
+    return report_of(recording(places, "chains.data", "-g", size, program(places)))
 
 
 def conversion(places: Places, to: str) -> tuple[list[str | Path], Path]:
-    data = recording(places, "plain.data", f"--max-size={600_000 * SAMPLE_BYTES}B", program(places))
+    size = f"--max-size={places.scaled(600_000) * SAMPLE_BYTES}B"
+    data = recording(places, "plain.data", size, program(places))
     return [PROFMILL, "merge", "--to", to, "--binary-file", program(places), data], data
 
 

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from ..row import PROFMILL, Places, Race, Row, on, output_of
@@ -74,6 +75,15 @@ def per_test(places: Places, folder: Path) -> Race:
     return against_python(tree, "per_test", "--per-test")
 
 
+def as_merge(places: Places, folder: Path) -> Race:
+    """On a folder of links to the statistics alone, as the library takes them too."""
+    links = places.scratch / "links"
+    links.mkdir()
+    for number, path in enumerate(folder.rglob("*.stats")):
+        os.symlink(path, links / f"{number}.stats")
+    return replace(total(places, links), ours=[PROFMILL, "merge", links])
+
+
 def one_program(places: Places, folder: Path) -> Race:
     return total(places, min(folder.rglob("*.dir")))
 
@@ -83,6 +93,7 @@ ROWS = [
     on("stats-counters", "", total, 3, 6),
     on("stats", "--per-test", per_test),
     on("stats-counters", "--per-test", per_test),
+    on("stats-counters", "by merge", as_merge),
     on("stats", "one program", one_program),
 ]
 
