@@ -4,8 +4,6 @@
 
 enum { MAX_DIGITS = 20 };
 
-static const char hex_digits[] = "0123456789abcdef";
-
 void pm_put_uleb128(struct pm_buf *buf, uint64_t value)
 {
 	for (; value >= 0x80; value >>= 7)
@@ -93,8 +91,8 @@ void pm_put_hex64(struct pm_buf *buf, uint64_t value)
 void pm_put_hex(struct pm_buf *buf, struct pm_str bytes)
 {
 	for (size_t i = 0; i < bytes.len; i++) {
-		pm_put_char(buf, hex_digits[(uint8_t)bytes.at[i] >> 4]);
-		pm_put_char(buf, hex_digits[bytes.at[i] & 15]);
+		pm_put_char(buf, PM_LOWER_HEX[(uint8_t)bytes.at[i] >> 4]);
+		pm_put_char(buf, PM_LOWER_HEX[bytes.at[i] & 15]);
 	}
 }
 

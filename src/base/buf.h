@@ -68,12 +68,42 @@ void pm_put_padding(struct pm_buf *buf);
 
 void pm_put_decimal(struct pm_buf *buf, uint64_t value);
 
+static inline void pm_put_number(struct pm_buf *buf, const char *before, uint64_t value)
+{
+	pm_put(buf, before);
+	pm_put_decimal(buf, value);
+}
+
+// The same, and a newline.
+static inline void pm_put_figure(struct pm_buf *buf, const char *before, uint64_t value)
+{
+	pm_put_number(buf, before, value);
+	pm_put_char(buf, '\n');
+}
+
 // Decimal numbers with `separator` between them.
 void pm_put_decimals(struct pm_buf *buf, const uint64_t *values, size_t count,
 		     const char *separator);
 
 // Sixteen digits.
 void pm_put_hex64(struct pm_buf *buf, uint64_t value);
+
+#define PM_LOWER_HEX "0123456789abcdef"
+#define PM_UPPER_HEX "0123456789ABCDEF"
+
+// Without leading zeros. `digits` is one of those two.
+static inline void pm_put_short_hex(struct pm_buf *buf, const char *before, uint64_t value,
+				    const char *digits)
+{
+	pm_put(buf, before);
+	char *to = pm_buf_room(buf, 16);
+	if (!to)
+		return;
+	size_t len = 16 - (size_t)__builtin_clzll(value | 1) / 4;
+	buf->len += len;
+	for (; len; value >>= 4)
+		to[--len] = digits[value & 15];
+}
 
 // Two digits a byte.
 void pm_put_hex(struct pm_buf *buf, struct pm_str bytes);

@@ -94,6 +94,22 @@ static inline bool pm_accumulate(uint64_t *sum, uint64_t count, uint64_t weight)
 	return overflow;
 }
 
+// Two 32-bit fields in a word, which sorts by the high one.
+static inline uint64_t pm_pack32(uint32_t high, uint32_t low)
+{
+	return (uint64_t)high << 32 | low;
+}
+
+static inline uint32_t pm_high32(uint64_t word)
+{
+	return (uint32_t)(word >> 32);
+}
+
+static inline uint32_t pm_low32(uint64_t word)
+{
+	return (uint32_t)word;
+}
+
 // Spreads every bit of `value` over the whole result, one to one.
 static inline uint64_t pm_mix(uint64_t value)
 {

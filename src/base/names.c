@@ -2,6 +2,17 @@
 
 #include "base/simd.h"
 
+struct pm_str pm_name_text(const void *name)
+{
+	return pm_name_str(name);
+}
+
+int pm_compare_names(const void *left, const void *right)
+{
+	const struct pm_name *const *a = left, *const *b = right;
+	return pm_str_compare(pm_name_str(*a), pm_name_str(*b));
+}
+
 void pm_names_guess(const struct pm_set *names, const struct pm_str *texts, size_t count,
 		    uint64_t *ret_hashes, struct pm_name **ret)
 {

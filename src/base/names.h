@@ -16,6 +16,12 @@ static inline struct pm_str pm_name_str(const struct pm_name *name)
 	return (struct pm_str){name->text, name->len};
 }
 
+// For pm_sort_texts().
+struct pm_str pm_name_text(const void *name);
+
+// For qsort() of pointers to names: bytewise.
+int pm_compare_names(const void *left, const void *right);
+
 static inline bool pm_name_matches(const void *name, const void *text)
 {
 	return pm_str_equal(pm_name_str(name), *(const struct pm_str *)text);

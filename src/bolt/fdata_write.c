@@ -38,8 +38,7 @@ int pm_compare_fdata_rows(const void *left, const void *right)
 static void put_location(struct pm_buf *buf, const struct pm_name *place, uint64_t offset)
 {
 	pm_put_str(buf, pm_name_str(place));
-	pm_put_char(buf, ' ');
-	pm_put_short_hex(buf, offset, "0123456789abcdef");
+	pm_put_short_hex(buf, " ", offset, PM_LOWER_HEX);
 	pm_put_char(buf, ' ');
 }
 

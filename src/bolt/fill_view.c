@@ -25,14 +25,12 @@ static void destroy(void *context)
 
 static void put_offset(struct pm_buf *buf, uint64_t offset)
 {
-	pm_put(buf, "+0x");
-	pm_put_short_hex(buf, offset, "0123456789abcdef");
+	pm_put_short_hex(buf, "+0x", offset, PM_LOWER_HEX);
 }
 
 static void put_block(struct pm_buf *buf, uint64_t block)
 {
-	pm_put(buf, "block ");
-	pm_put_decimal(buf, block);
+	pm_put_number(buf, "block ", block);
 }
 
 // The name of another function follows it.
@@ -88,13 +86,6 @@ static struct pm_error *list_details(const struct pm_view *view, const void *sou
 	return error;
 }
 
-// BOLT puts "/FILE/1" after a local symbol, and "(*2)" after one that has aliases.
-static struct pm_str symbol_of(struct pm_str name)
-{
-	name = pm_str_split(&name, '/');
-	return pm_str_split(&name, '(');
-}
-
 static struct pm_error *read_profile(struct state *state, const struct pm_view_input *input)
 {
 	PM_TRY(pm_bolt_create(&state->job, &state->profile));
@@ -123,7 +114,7 @@ struct pm_error *pm_fill_bolt_view(struct pm_view *view, const struct pm_view_in
 	view->stem_of = pm_without_lto_suffix;
 	view->has_entries = has_branches;
 	view->has_checksums = is_yaml;
-	view->symbol_of = symbol_of;
+	view->symbol_of = pm_bolt_symbol_of;
 	view->list_details = list_details;
 	PM_TRY(pm_view_only_metric(view, "counts"));
 	PM_EACH(function, &state->functions.functions) {

@@ -38,18 +38,6 @@ static inline bool pm_bolt_is_yaml(const struct pm_bolt_profile *profile)
 struct pm_error *pm_bolt_select(struct pm_bolt_profile *profile, const struct pm_tally *tally,
 				void (*put_name)(struct pm_buf *buf, struct pm_str name));
 
-// Without leading zeros. `digits` are the sixteen to use.
-static inline void pm_put_short_hex(struct pm_buf *buf, uint64_t value, const char *digits)
-{
-	char *to = pm_buf_room(buf, 16);
-	if (!to)
-		return;
-	size_t len = 16 - (size_t)__builtin_clzll(value | 1) / 4;
-	buf->len += len;
-	for (; len; value >>= 4)
-		to[--len] = digits[value & 15];
-}
-
 // Writes `functions` in parallel. `put` gets each with its rows, as pm_tally_sort() gives them.
 struct pm_bolt_writer {
 	const struct pm_tally *tally;

@@ -20,14 +20,11 @@ struct show {
 	pm_row_list hottest;
 };
 
-// BOLT puts "/FILE/1" after a local symbol, and "(*2)" after one that has aliases.
 static struct pm_str shown_name(struct show *show, struct pm_str name)
 {
 	if (!show->options->demangle)
 		return name;
-	struct pm_str symbol = {name.at, 0};
-	while (symbol.len < name.len && name.at[symbol.len] != '/' && name.at[symbol.len] != '(')
-		symbol.len++;
+	struct pm_str symbol = pm_bolt_symbol_of(name);
 	show->name.len = 0;
 	pm_put_demangled(&show->name, symbol);
 	pm_put_str(&show->name, pm_str_from(name, symbol.len));
@@ -40,41 +37,29 @@ static void put_name(struct show *show, struct pm_str name)
 	(show->is_json ? pm_put_json_string : pm_put_str)(&show->buf, shown_name(show, name));
 }
 
-static void put_figure(struct pm_buf *buf, const char *before, uint64_t value)
-{
-	pm_put(buf, before);
-	pm_put_decimal(buf, value);
-}
-
-static void put_offset(struct pm_buf *buf, const char *before, uint64_t offset)
-{
-	pm_put(buf, before);
-	pm_put_short_hex(buf, offset, "0123456789abcdef");
-}
-
 static struct pm_error *put_text_record(void *context, const struct pm_bolt_record *record)
 {
 	struct show *show = context;
 	struct pm_buf *buf = &show->buf;
 	if (record->type >= PM_BOLT_BLOCK)
-		put_figure(buf, "    block ", record->from);
+		pm_put_number(buf, "    block ", record->from);
 	else
-		put_offset(buf, "    +0x", record->from);
+		pm_put_short_hex(buf, "    +0x", record->from, PM_LOWER_HEX);
 	if (record->type == PM_BOLT_SUCCESSOR) {
-		put_figure(buf, " -> block ", record->to);
+		pm_put_number(buf, " -> block ", record->to);
 	} else if (record->type == PM_BOLT_CALL) {
-		put_offset(buf, "+0x", record->to);
+		pm_put_short_hex(buf, "+0x", record->to, PM_LOWER_HEX);
 		pm_put(buf, " calls ");
 		put_name(show, record->target.len ? record->target : pm_str("[unknown]"));
 	} else if (record->target.len) {
 		pm_put(buf, record->type == PM_BOLT_MEMORY ? " accesses " : " -> ");
 		if (!pm_str_equal(record->target, show->function->name))
 			put_name(show, record->target);
-		put_offset(buf, "+0x", record->to);
+		pm_put_short_hex(buf, "+0x", record->to, PM_LOWER_HEX);
 	}
-	put_figure(buf, ": ", record->count);
+	pm_put_number(buf, ": ", record->count);
 	if (record->mispredictions) {
-		put_figure(buf, " (", record->mispredictions);
+		pm_put_number(buf, " (", record->mispredictions);
 		pm_put(buf, " mispredicted)");
 	}
 	pm_put_char(buf, '\n');
@@ -100,16 +85,16 @@ static struct pm_error *put_json_record(void *context, const struct pm_bolt_reco
 	struct show *show = context;
 	struct pm_buf *buf = &show->buf;
 	pm_put(buf, show->records_shown++ ? "," : "");
-	put_figure(buf, shapes[record->type].start, record->from);
+	pm_put_number(buf, shapes[record->type].start, record->from);
 	if (record->target.len) {
 		pm_put(buf, ", \"target\": ");
 		put_name(show, record->target);
 	}
 	if (shapes[record->type].to)
-		put_figure(buf, shapes[record->type].to, record->to);
-	put_figure(buf, ", \"count\": ", record->count);
+		pm_put_number(buf, shapes[record->type].to, record->to);
+	pm_put_number(buf, ", \"count\": ", record->count);
 	if (shapes[record->type].is_predicted)
-		put_figure(buf, ", \"mispredictions\": ", record->mispredictions);
+		pm_put_number(buf, ", \"mispredictions\": ", record->mispredictions);
 	pm_put_char(buf, '}');
 	return NULL;
 }
@@ -120,8 +105,8 @@ static void put_heading(struct show *show, const struct pm_bolt_function *functi
 	struct pm_buf *buf = &show->buf;
 	pm_put(buf, !show->is_json ? "  " : is_first ? "\n{\"name\": " : ",\n{\"name\": ");
 	put_name(show, function->name);
-	put_figure(buf, show->is_json ? ", \"count\": " : ": count = ", function->count);
-	put_figure(buf, show->is_json ? ", \"entries\": " : ", entries = ", function->entries);
+	pm_put_number(buf, show->is_json ? ", \"count\": " : ": count = ", function->count);
+	pm_put_number(buf, show->is_json ? ", \"entries\": " : ", entries = ", function->entries);
 	pm_put(buf, show->is_json ? "" : "\n");
 }
 
@@ -305,8 +290,7 @@ struct pm_error *pm_list_bolt_functions(const struct pm_bolt_profile *profile,
 	for (size_t i = 0; !error && i < ranked.len; i++) {
 		const struct pm_bolt_function *function = ranked.at[i].item;
 		pm_put_str(buf, function->name);
-		put_figure(buf, " : ", by_entries ? function->entries : function->branches);
-		pm_put_char(buf, '\n');
+		pm_put_figure(buf, " : ", by_entries ? function->entries : function->branches);
 	}
 	free(ranked.at);
 	pm_bolt_view_free(&view);

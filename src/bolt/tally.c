@@ -144,18 +144,13 @@ void pm_tally_prefetch(const struct pm_tally *tally, const struct pm_name *name,
 		__builtin_prefetch((const void *)(table + at), 1);
 }
 
-static struct pm_str text_of(const void *name)
-{
-	return pm_name_str(name);
-}
-
 struct pm_error *pm_tally_list(const struct pm_tally *tally, pm_tally_names *ret)
 {
 	for (unsigned i = 0; i < tally->lane_count; i++) {
 		PM_EACH(element, &tally->lanes[i].with_rows)
 			PM_TRY(PM_PUSH(ret, *element));
 	}
-	return pm_sort_texts(ret->at, ret->len, text_of);
+	return pm_sort_texts(ret->at, ret->len, pm_name_text);
 }
 
 struct pm_row *pm_tally_find(const struct pm_tally *tally, const struct pm_name *name,

@@ -109,16 +109,10 @@ struct pm_error *pm_warn_of_traits(const struct pm_traits *traits, struct pm_led
 	return NULL;
 }
 
-static int compare_values(const void *left, const void *right)
-{
-	return pm_str_compare(pm_name_str(*(struct pm_name *const *)left),
-			      pm_name_str(*(struct pm_name *const *)right));
-}
-
 void pm_put_traits(struct pm_buf *buf, struct pm_traits *traits, enum pm_bolt_trait trait,
 		   const char *separator)
 {
-	PM_SORT(&traits->values[trait], compare_values);
+	PM_SORT(&traits->values[trait], pm_compare_names);
 	PM_EACH(value, &traits->values[trait]) {
 		pm_put(buf, value == traits->values[trait].at ? "" : separator);
 		pm_put_str(buf, pm_name_str(*value));

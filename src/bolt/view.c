@@ -95,7 +95,7 @@ static bool read_yaml_row(const struct pm_row *row, struct pm_bolt_record *ret)
 				       {"", 0},		  row->counts[0],   row->counts[1]};
 	if (pm_sort_of(row) == PM_ROW_CALL) {
 		ret->type = PM_BOLT_CALL;
-		ret->to = pm_first_of(row->key[1]);
+		ret->to = pm_high32(row->key[1]);
 		return true;
 	}
 	if (pm_sort_of(row) == PM_ROW_BLOCK) {
@@ -130,7 +130,7 @@ static struct pm_error *find_target(struct pm_bolt_view *view, const struct pm_r
 	if (record->type != PM_BOLT_CALL)
 		return NULL;
 	const pm_tally_names *functions = &view->profile->functions;
-	uint64_t id = pm_second_of(row->key[1]); // 0 is no function
+	uint64_t id = pm_low32(row->key[1]); // 0 is no function
 	const struct pm_keyed *callee =
 		bsearch(&id, functions->at, functions->len, sizeof(*functions->at), compare_ids);
 	if (id && callee)

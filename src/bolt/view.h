@@ -32,6 +32,13 @@ struct pm_bolt_function {
 	size_t first_source, source_count;
 };
 
+// BOLT puts "/FILE/1" after a local symbol, and "(*2)" after one that has aliases.
+static inline struct pm_str pm_bolt_symbol_of(struct pm_str name)
+{
+	name = pm_str_split(&name, '/');
+	return pm_str_split(&name, '(');
+}
+
 // A zeroed view is empty.
 struct pm_bolt_view {
 	const struct pm_bolt_profile *profile;

@@ -44,9 +44,9 @@ static struct pm_error *fail_mismatch(const struct pm_bolt_profile *profile,
 			inputs[a->least].path, inputs[b->least].path);
 	return pm_fail(PM_INCOMPATIBLE, "%.*s: %s mismatch between %s and %s",
 		       PM_STR_ARG(pm_name_str(function)),
-		       pm_second_of(one) != pm_second_of(other) ? "number of basic blocks"
-		       : one != other				? "ID"
-								: "hash",
+		       pm_low32(one) != pm_low32(other) ? "number of basic blocks"
+		       : one != other			? "ID"
+							: "hash",
 		       inputs[a->least].path, inputs[b->least].path);
 }
 
@@ -82,7 +82,7 @@ static struct pm_error *check_functions(void *context, size_t task)
 		struct pm_keyed *function = &profile->functions.at[i];
 		PM_TRY(pm_tally_sort(&profile->yaml, function->item, pm_compare_yaml_rows, rows));
 		PM_TRY(check_rows(profile, function->item, rows));
-		function->key = pm_first_of(((const struct pm_row *)rows->at[0].item)->key[1]);
+		function->key = pm_high32(((const struct pm_row *)rows->at[0].item)->key[1]);
 	}
 	return NULL;
 }

@@ -42,28 +42,12 @@ static inline uint64_t pm_block_of(const struct pm_row *row)
 	return row->key[0] >> 8;
 }
 
-// Two 32-bit fields in a word.
-static inline uint64_t pm_pair(uint64_t first, uint64_t second)
-{
-	return first << 32 | second;
-}
-
-static inline uint32_t pm_first_of(uint64_t pair)
-{
-	return (uint32_t)(pair >> 32);
-}
-
-static inline uint32_t pm_second_of(uint64_t pair)
-{
-	return (uint32_t)pair;
-}
-
 // A call's pp, ppn and ind. Inverted, so that an input that has them wins over one that has not.
 enum { PM_MAX_TREE_NODE = INT32_MAX };
 
 static inline uint64_t pm_pack_probe(uint64_t probe, uint64_t node, bool is_indirect)
 {
-	return ~pm_pair(probe, node << 1 | is_indirect);
+	return ~pm_pack32(probe, node << 1 | is_indirect);
 }
 
 // Files number their GUIDs each in its own way, so a tree is kept with the GUIDs themselves.

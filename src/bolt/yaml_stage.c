@@ -54,8 +54,9 @@ static void read_calls(struct pm_yaml_stage *stage)
 		if (value[PPN] > PM_MAX_TREE_NODE)
 			pm_yaml_fail(&stage->reader, "'ppn' is above %d", PM_MAX_TREE_NODE);
 		add_row(stage,
-			(struct pm_row){{PM_ROW_CALL, pm_pair(value[OFF], value[FID]), value[DISC]},
-					{value[CNT], value[MIS]}},
+			(struct pm_row){
+				{PM_ROW_CALL, pm_pack32(value[OFF], value[FID]), value[DISC]},
+				{value[CNT], value[MIS]}},
 			pm_pack_probe(value[PP], value[PPN], value[IND]));
 	}
 }
@@ -206,8 +207,9 @@ static void read_function(struct pm_yaml_stage *stage)
 		return;
 	check_blocks(stage, first, name, value[NBLOCKS]);
 	add_row(stage,
-		(struct pm_row){{PM_ROW_FUNCTION, pm_pair(value[FID], value[NBLOCKS]), value[HASH]},
-				{value[EXEC], value[EXTERN]}},
+		(struct pm_row){
+			{PM_ROW_FUNCTION, pm_pack32(value[FID], value[NBLOCKS]), value[HASH]},
+			{value[EXEC], value[EXTERN]}},
 		stage->input);
 	struct pm_staged_function function = {name, stage->rows.len, stage->nodes.len};
 	stop_on(stage, PM_PUSH(&stage->functions, function));

@@ -2,50 +2,43 @@
 #include "base/yaml_text.h"
 #include "bolt/yaml_profile.h"
 
-static inline void put_number(struct pm_buf *buf, const char *before, uint64_t value)
-{
-	pm_put(buf, before);
-	pm_put_decimal(buf, value);
-}
-
 static inline void put_nonzero(struct pm_buf *buf, const char *before, uint64_t value)
 {
 	if (value)
-		put_number(buf, before, value);
+		pm_put_number(buf, before, value);
 }
 
 static inline void put_hex(struct pm_buf *buf, const char *before, uint64_t value)
 {
 	pm_put(buf, before);
-	pm_put(buf, "0x");
-	pm_put_short_hex(buf, value, "0123456789ABCDEF");
+	pm_put_short_hex(buf, "0x", value, PM_UPPER_HEX);
 }
 
 static void put_call(struct pm_buf *buf, const struct pm_marked_row *call)
 {
 	uint64_t probe = ~call->least;
-	put_hex(buf, "{ off: ", pm_first_of(call->row.key[1]));
-	put_number(buf, ", fid: ", pm_second_of(call->row.key[1]));
+	put_hex(buf, "{ off: ", pm_high32(call->row.key[1]));
+	pm_put_number(buf, ", fid: ", pm_low32(call->row.key[1]));
 	put_nonzero(buf, ", disc: ", call->row.key[2]);
-	put_number(buf, ", cnt: ", call->row.counts[0]);
+	pm_put_number(buf, ", cnt: ", call->row.counts[0]);
 	put_nonzero(buf, ", mis: ", call->row.counts[1]);
-	put_nonzero(buf, ", pp: ", pm_first_of(probe));
-	put_nonzero(buf, ", ppn: ", pm_second_of(probe) >> 1);
+	put_nonzero(buf, ", pp: ", pm_high32(probe));
+	put_nonzero(buf, ", ppn: ", pm_low32(probe) >> 1);
 	pm_put(buf, probe & 1 ? ", ind: true }" : " }");
 }
 
 static void put_successor(struct pm_buf *buf, const struct pm_row *row)
 {
-	put_number(buf, "{ bid: ", row->key[1]);
-	put_number(buf, ", cnt: ", row->counts[0]);
+	pm_put_number(buf, "{ bid: ", row->key[1]);
+	pm_put_number(buf, ", cnt: ", row->counts[0]);
 	put_nonzero(buf, ", mis: ", row->counts[1]);
 	pm_put(buf, " }");
 }
 
 static void put_block(struct pm_buf *buf, const struct pm_row *row)
 {
-	put_number(buf, "\n      - bid:             ", pm_block_of(row));
-	put_number(buf, "\n        insns:           ", row->key[1]);
+	pm_put_number(buf, "\n      - bid:             ", pm_block_of(row));
+	pm_put_number(buf, "\n        insns:           ", row->key[1]);
 	if (row->key[2])
 		put_hex(buf, "\n        hash:            ", row->key[2]);
 	put_nonzero(buf, "\n        exec:            ", row->counts[0]);
@@ -75,7 +68,7 @@ static void put_tree(struct pm_buf *buf, const struct pm_bolt_profile *profile,
 		pm_put(buf, at ? ", { " : "\n    inline_tree:     [ { ");
 		size_t start = buf->len;
 		if (guid != last_guid)
-			put_number(buf, "g: ", guid);
+			pm_put_number(buf, "g: ", guid);
 		put_nonzero(buf, buf->len > start ? ", p: " : "p: ", node.parent_delta);
 		put_nonzero(buf, buf->len > start ? ", cs: " : "cs: ", node.call_site);
 		pm_put(buf, " }");
@@ -89,11 +82,11 @@ static void put_function(const void *profile, const struct pm_name *name, const 
 {
 	const struct pm_row *function = rows->at[0].item;
 	pm_put_yaml_text(buf, "\n  - name:            ", pm_name_str(name));
-	put_number(buf, "\n    fid:             ", pm_first_of(function->key[1]));
+	pm_put_number(buf, "\n    fid:             ", pm_high32(function->key[1]));
 	put_hex(buf, "\n    hash:            ", function->key[2]);
-	put_number(buf, "\n    exec:            ", function->counts[0]);
+	pm_put_number(buf, "\n    exec:            ", function->counts[0]);
 	put_nonzero(buf, "\n    extern:          ", function->counts[1]);
-	put_number(buf, "\n    nblocks:         ", pm_second_of(function->key[1]));
+	pm_put_number(buf, "\n    nblocks:         ", pm_low32(function->key[1]));
 	for (size_t i = 1; i < rows->len; i++) {
 		const struct pm_row *row = rows->at[i].item;
 		enum pm_row_sort sort = pm_sort_of(row);
@@ -185,8 +178,8 @@ static struct pm_error *put_end(struct pm_buf *buf, const struct pm_bolt_profile
 		put_hex(buf, i ? ", " : "\npseudo_probe_desc:\n  gs:              [ ",
 			word_of(&guids, i, 0));
 	for (size_t i = 0; !error && i < guids.len; i++)
-		put_number(buf, i ? ", " : " ]\n  gh:              [ ",
-			   number_of(profile, profile->guid_hashes, word_of(&guids, i, 1), 0));
+		pm_put_number(buf, i ? ", " : " ]\n  gh:              [ ",
+			      number_of(profile, profile->guid_hashes, word_of(&guids, i, 1), 0));
 	for (size_t i = 0; !error && i < hashes.len; i++)
 		put_hex(buf, i ? ", " : " ]\n  hs:              [ ", word_of(&hashes, i, 0));
 	pm_put(buf, guids.len ? " ]\n...\n" : "\n...\n");

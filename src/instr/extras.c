@@ -40,16 +40,10 @@ struct pm_error *pm_profile_add_extras(struct pm_instr_profile *profile,
 	return error;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-	const struct pm_name *const *a = left, *const *b = right;
-	return pm_str_compare(pm_name_str(*a), pm_name_str(*b));
-}
-
 void pm_name_set_sort(struct pm_name_set *names)
 {
 	pm_name_list *list = &names->list;
-	PM_SORT(list, compare_names);
+	PM_SORT(list, pm_compare_names);
 	size_t kept = 0;
 	for (size_t i = 0; i < list->len; i++) {
 		if (!kept || list->at[kept - 1] != list->at[i])

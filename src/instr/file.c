@@ -79,9 +79,7 @@ struct pm_error *pm_take_binary_ids(struct pm_instr_file *file, struct pm_cursor
 		uint64_t offset = pm_cursor_offset(cursor), len;
 		PM_TRY(pm_take64(cursor, "binary id length", &len));
 		if (!len)
-			return pm_fail(PM_MALFORMED,
-				       PM_SAY_MALFORMED ": binary id length is 0 at byte %" PRIu64,
-				       offset);
+			return pm_fail_malformed_at("binary id length is 0", offset);
 		const uint8_t *bytes;
 		uint64_t size = padded ? pm_add_saturating(len, -len % 8) : len;
 		PM_TRY(pm_take(cursor, size, 1, "binary id data", &bytes));

@@ -33,8 +33,7 @@ static struct pm_error *add_value(const struct pm_set *targets, enum pm_value_ki
 	const struct target *found =
 		kind == PM_MEMOP_SIZE ? NULL : pm_set_find(targets, value->value, NULL, NULL);
 	if (kind == PM_MEMOP_SIZE) {
-		pm_put(&details->label, "size ");
-		pm_put_decimal(&details->label, value->value);
+		pm_put_number(&details->label, "size ", value->value);
 	} else if (found) {
 		detail.name = found->name;
 	} else {

@@ -38,11 +38,6 @@ static struct pm_error *read_words(struct pm_window *window, uint64_t *offset, s
 	return NULL;
 }
 
-static struct pm_error *malformed(const char *problem, uint64_t offset)
-{
-	return pm_fail(PM_MALFORMED, PM_SAY_MALFORMED ": %s at byte %" PRIu64, problem, offset);
-}
-
 static struct pm_error *take_counters(struct pm_cursor *data, unsigned version,
 				      struct pm_batch *batch, struct pm_record *record)
 {
@@ -52,8 +47,8 @@ static struct pm_error *take_counters(struct pm_cursor *data, unsigned version,
 	const uint8_t *stored;
 	PM_TRY(pm_take(data, count, 8, "counters", &stored));
 	if (!count || count > UINT32_MAX)
-		return malformed(count ? "more than 2^32 counters" : "number of counters is zero",
-				 offset);
+		return pm_fail_malformed_at(
+			count ? "more than 2^32 counters" : "number of counters is zero", offset);
 	uint64_t *counts = batch->words.at + batch->words.len;
 	batch->words.len += count;
 	// Most functions have few counters. Copying a fixed number of them needs no branch on how
@@ -78,7 +73,7 @@ static struct pm_error *take_bitmap(struct pm_cursor *data, struct pm_batch *bat
 	PM_TRY(pm_take64(data, "the number of bitmap bytes", &count));
 	PM_TRY(pm_take(data, count, 8, "bitmap bytes", &stored));
 	if (count > UINT32_MAX)
-		return malformed("more than 2^32 bitmap bytes", offset);
+		return pm_fail_malformed_at("more than 2^32 bitmap bytes", offset);
 	uint8_t *bitmap = (uint8_t *)(batch->words.at + batch->words.len);
 	batch->words.len += pm_div_up(count, 8);
 	for (size_t i = 0; i < count; i++)
@@ -99,7 +94,7 @@ static struct pm_error *take_item(struct pm_cursor *cursor, unsigned version,
 	PM_TRY(pm_take_str(cursor, pm_load64(head + 8, PM_LITTLE), "a function's name", &name));
 	PM_TRY(pm_take_cursor(cursor, pm_load64(head + 16, PM_LITTLE), "a function's data", &data));
 	if (!name.len)
-		return malformed("symbol name is empty", offset);
+		return pm_fail_malformed_at("symbol name is empty", offset);
 	do {
 		PM_TRY(PM_RESERVE(&batch->decoded, 1));
 		struct pm_record *record = &batch->decoded.at[batch->decoded.len++];
@@ -139,7 +134,8 @@ static struct pm_error *read_part(const struct pm_instr_file *file, size_t part,
 			PM_TRY(take_item(&cursor, file->version, batch));
 	}
 	if (pm_cursor_left(&cursor) >= (part + 1 == file->parts ? 8 : 1))
-		return malformed("no bucket of the table owns the data", pm_cursor_offset(&cursor));
+		return pm_fail_malformed_at("no bucket of the table owns the data",
+					    pm_cursor_offset(&cursor));
 	batch->records = batch->decoded.at;
 	batch->count = batch->decoded.len;
 	batch->first_place = 0;
@@ -155,7 +151,7 @@ static struct pm_error *cut_into_parts(struct pm_instr_file *file, uint64_t star
 	if (end > file->window.source->size)
 		return pm_fail_cut_short(PM_SAY_TRUNCATED, "table", end, file->window.source->size);
 	if (start > table)
-		return malformed("the table overlaps the header", table);
+		return pm_fail_malformed_at("the table overlaps the header", table);
 	PM_TRY(PM_PUSH(&file->cuts, (struct pm_indexed_part){0, start}));
 
 	for (uint64_t next_cut = start + PART_BYTES; offset < end;) {
@@ -165,8 +161,9 @@ static struct pm_error *cut_into_parts(struct pm_instr_file *file, uint64_t star
 		for (size_t i = 0; i < bytes.len; i += 8) {
 			uint64_t bucket = pm_load64(bytes.at + i, PM_LITTLE);
 			if (bucket - 1 < last || bucket >= table)
-				return malformed("a bucket is out of place, in the table",
-						 offset - bytes.len + i);
+				return pm_fail_malformed_at(
+					"a bucket is out of place, in the table",
+					offset - bytes.len + i);
 			if (bucket >= next_cut) {
 				PM_TRY(PM_PUSH(&file->cuts,
 					       (struct pm_indexed_part){buckets, bucket}));
@@ -267,7 +264,8 @@ struct pm_error *pm_indexed_open(struct pm_instr_file *file, struct pm_name_read
 	if (file->flags & PM_MEMPROF) {
 		file->memprof_section = header[PM_WORD_MEMPROF];
 		if (file->memprof_section < offset)
-			return malformed("the MemProf section overlaps the header", offset);
+			return pm_fail_malformed_at("the MemProf section overlaps the header",
+						    offset);
 		PM_TRY(take_words(&file->window, &header[PM_WORD_MEMPROF], 1, "MemProf section",
 				  &(struct pm_str){0}));
 	}

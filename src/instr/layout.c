@@ -158,11 +158,8 @@ static struct pm_error *decode_part(void *context, size_t part)
 		PM_TRY(check_expansion(decoding, &record.shape));
 		PM_TRY(find_name(decoding, &record, &name));
 		if (!name)
-			return pm_fail(
-				PM_MALFORMED,
-				PM_SAY_MALFORMED
-				": the name table lacks the name of the record at byte %" PRIu64,
-				profile->records.offset + i * size);
+			return pm_fail_malformed_at("the name table lacks the name of the record",
+						    profile->records.offset + i * size);
 		struct pm_function *function =
 			pm_store_function(store, name, record.hash, &record.shape);
 		if (!function)

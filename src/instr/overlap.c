@@ -40,9 +40,7 @@ static void put_count_line(struct pm_buf *buf, const char *units, const char *ho
 {
 	pm_put(buf, "  # of ");
 	pm_put(buf, units);
-	pm_put(buf, how);
-	pm_put_decimal(buf, count);
-	pm_put_char(buf, '\n');
+	pm_put_figure(buf, how, count);
 }
 
 static void put_label(struct pm_buf *buf, const char *before, int measure, const char *after)
@@ -152,8 +150,7 @@ static void put_function(struct pm_buf *buf, const struct pm_side_function *func
 	add_common(function, &wholes, &figures.common);
 	pm_put(buf, "Function level:\n  Function: ");
 	pm_put_bytes(buf, function->name, function->name_len);
-	pm_put(buf, " (Hash=");
-	pm_put_decimal(buf, function->hash);
+	pm_put_number(buf, " (Hash=", function->hash);
 	pm_put(buf, ")\n");
 	put_figures(buf, "edge counters", &figures, &wholes);
 }

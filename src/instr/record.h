@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/str.h"
+#include "profile/phrases.h"
 
 // The upper half of the version word, in raw and indexed files alike.
 #define PM_LOOP_ENTRIES ((uint64_t)1 << 55)
@@ -21,14 +22,6 @@
 // to be warm (2^64-2) or hot (2^64-1).
 #define PM_MAX_COUNT (UINT64_MAX - 2)
 #define PM_HOT_MARKER UINT64_MAX
-
-// LLVM's phrases, which scripts match.
-#define PM_SAY_BAD_HEADER "invalid instrumentation profile data (file header is corrupt)"
-#define PM_SAY_RAW_MISMATCH "raw profile version mismatch"
-#define PM_SAY_MALFORMED "malformed instrumentation profile data"
-#define PM_SAY_TOO_LARGE "too much profile data"
-#define PM_SAY_TRUNCATED "truncated profile data"
-#define PM_SAY_UNSUPPORTED "unsupported instrumentation profile format version"
 
 enum pm_value_kind { PM_CALL_TARGET, PM_MEMOP_SIZE, PM_VTABLE, PM_VALUE_KINDS };
 

@@ -66,16 +66,14 @@ static void put_site(const struct pm_show *show, struct pm_site site, enum pm_va
 	for (size_t i = 0; i < site.count; i++) {
 		pm_put(buf, i ? ", {" : "{");
 		if (kind == PM_MEMOP_SIZE) {
-			pm_put(buf, "\"size\": ");
-			pm_put_decimal(buf, site.values[i].value);
+			pm_put_number(buf, "\"size\": ", site.values[i].value);
 		} else {
 			pm_put(buf, "\"name\": ");
 			put_reference(show, buf, site.values[i].value);
 			pm_put(buf, ", \"md5\": ");
 			put_hash(buf, site.values[i].value);
 		}
-		pm_put(buf, ", \"count\": ");
-		pm_put_decimal(buf, site.values[i].count);
+		pm_put_number(buf, ", \"count\": ", site.values[i].count);
 		pm_put_char(buf, '}');
 	}
 }

@@ -13,13 +13,6 @@ static void put_head(const struct pm_show *show, struct pm_buf *buf)
 		pm_put(buf, ":ir\n");
 }
 
-static void put_figure(struct pm_buf *buf, const char *label, uint64_t value)
-{
-	pm_put(buf, label);
-	pm_put_decimal(buf, value);
-	pm_put_char(buf, '\n');
-}
-
 static void put_values(const struct pm_show *show, const struct pm_record *record,
 		       enum pm_value_kind kind, const char *heading, struct pm_buf *buf)
 {
@@ -52,8 +45,7 @@ static void put_record(const struct pm_show *show, const struct pm_record *recor
 	pm_show_put_name(show, buf, record->name);
 	pm_put(buf, ":\n    Hash: 0x");
 	pm_put_hex64(buf, record->hash);
-	pm_put(buf, "\n    Counters: ");
-	pm_put_decimal(buf, record->shape.counters);
+	pm_put_number(buf, "\n    Counters: ", record->shape.counters);
 	if (record->shape.is_marker) {
 		pm_put(buf, record->counts[0] == PM_HOT_MARKER ? "    <PseudoHot>\n"
 							       : "    <PseudoWarm>\n");
@@ -65,13 +57,13 @@ static void put_record(const struct pm_show *show, const struct pm_record *recor
 	size_t first_block = !(show->file->flags & PM_IR_LEVEL);
 	bool memops = options->memop_sizes && sites[PM_MEMOP_SIZE];
 	if (first_block)
-		put_figure(buf, "    Function count: ", record->counts[0]);
+		pm_put_figure(buf, "    Function count: ", record->counts[0]);
 	if (options->ic_targets)
-		put_figure(buf, "    Indirect Call Site Count: ", sites[PM_CALL_TARGET]);
+		pm_put_figure(buf, "    Indirect Call Site Count: ", sites[PM_CALL_TARGET]);
 	if (options->show_vtables)
-		put_figure(buf, "    Number of instrumented vtables: ", sites[PM_VTABLE]);
+		pm_put_figure(buf, "    Number of instrumented vtables: ", sites[PM_VTABLE]);
 	if (memops)
-		put_figure(buf, "    Number of Memory Intrinsics Calls: ", sites[PM_MEMOP_SIZE]);
+		pm_put_figure(buf, "    Number of Memory Intrinsics Calls: ", sites[PM_MEMOP_SIZE]);
 	if (options->counts) {
 		pm_put(buf, "    Block counts: [");
 		pm_put_decimals(buf, record->counts + first_block,
@@ -96,9 +88,9 @@ static void put_site_figures(struct pm_buf *buf, const char *what,
 		values += i * figures->by_values.at[i];
 	}
 	pm_printf(buf, "Statistics for %s profile:\n", what);
-	put_figure(buf, "  Total number of sites: ", figures->sites);
-	put_figure(buf, "  Total number of sites with values: ", with_values);
-	put_figure(buf, "  Total number of profiled values: ", values);
+	pm_put_figure(buf, "  Total number of sites: ", figures->sites);
+	pm_put_figure(buf, "  Total number of sites with values: ", with_values);
+	pm_put_figure(buf, "  Total number of profiled values: ", values);
 	pm_put(buf, "  Value sites histogram:\n\tNumTargets, SiteCount\n");
 	for (size_t i = 1; i < figures->by_values.len; i++) {
 		if (figures->by_values.at[i])
@@ -119,7 +111,7 @@ static void put_totals(const struct pm_show *show, struct pm_buf *buf)
 	else
 		pm_put(buf, "Instrumentation level: Front-end\n");
 	if (common->all_functions || (common->function && common->function[0]))
-		put_figure(buf, "Functions shown: ", figures->shown);
+		pm_put_figure(buf, "Functions shown: ", figures->shown);
 	pm_put_summary(buf, &figures->summary);
 	if (cutoff)
 		pm_printf(buf,
@@ -135,10 +127,10 @@ static void put_totals(const struct pm_show *show, struct pm_buf *buf)
 	for (size_t i = 0; i < PM_MIN(common->topn, figures->hottest.len); i++) {
 		pm_put(buf, "  ");
 		pm_show_put_name(show, buf, hot[i].name);
-		put_figure(buf, ", max count = ", hot[i].max_count);
+		pm_put_figure(buf, ", max count = ", hot[i].max_count);
 	}
 	if (show->options->hot_func_list)
-		put_figure(buf, "# Hot count threshold: ", show->hot_threshold);
+		pm_put_figure(buf, "# Hot count threshold: ", show->hot_threshold);
 	for (size_t i = 0; i < show->hot_functions; i++) {
 		pm_show_put_name(show, buf, hot[i].name);
 		pm_put_char(buf, '\n');
@@ -189,7 +181,7 @@ static void put_tail(const struct pm_show *show, struct pm_buf *buf)
 		}
 	}
 	if (options->profile_version) // of a raw file, LLVM prints the flags too
-		put_figure(buf, "Profile version: ", file->version | (is_raw ? file->flags : 0));
+		pm_put_figure(buf, "Profile version: ", file->version | (is_raw ? file->flags : 0));
 	if (options->temporal_profile_traces)
 		put_traces(show, buf);
 }

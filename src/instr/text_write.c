@@ -41,9 +41,7 @@ static size_t put_values(struct pm_buf *buf, const struct pm_record *record,
 		"# ValueKind = IPVK_IndirectCallTarget:\n0\n", "# ValueKind = IPVK_MemOPSize:\n1\n",
 		"# ValueKind = IPVK_VTableTarget:\n2\n"};
 	const uint16_t *sites = record->shape.sites;
-	pm_put(buf, "# Num Value Kinds:\n");
-	pm_put_decimal(buf, (uint64_t) !!sites[0] + !!sites[1] + !!sites[2]);
-	pm_put_char(buf, '\n');
+	pm_put_figure(buf, "# Num Value Kinds:\n", (uint64_t) !!sites[0] + !!sites[1] + !!sites[2]);
 
 	size_t unnamed = 0;
 	struct pm_site site = {0};
@@ -51,9 +49,7 @@ static size_t put_values(struct pm_buf *buf, const struct pm_record *record,
 		if (!sites[kind])
 			continue;
 		pm_put(buf, headings[kind]);
-		pm_put(buf, "# NumValueSites:\n");
-		pm_put_decimal(buf, sites[kind]);
-		pm_put_char(buf, '\n');
+		pm_put_figure(buf, "# NumValueSites:\n", sites[kind]);
 		for (uint32_t i = 0; i < sites[kind]; i++) {
 			pm_seek_site(&site, record, pm_first_site(sites, kind) + i);
 			unnamed += put_site(buf, site, kind, store);
@@ -66,10 +62,8 @@ size_t pm_put_text_record(struct pm_buf *buf, const struct pm_record *record,
 			  const struct pm_store *store)
 {
 	pm_put_str(buf, record->name);
-	pm_put(buf, "\n# Func Hash:\n");
-	pm_put_decimal(buf, record->hash);
-	pm_put(buf, "\n# Num Counters:\n");
-	pm_put_decimal(buf, record->shape.counters);
+	pm_put_number(buf, "\n# Func Hash:\n", record->hash);
+	pm_put_number(buf, "\n# Num Counters:\n", record->shape.counters);
 	pm_put(buf, "\n# Counter Values:\n");
 	pm_put_decimals(buf, record->counts, record->shape.counters, "\n");
 	pm_put_char(buf, '\n');
@@ -165,11 +159,6 @@ static struct pm_error *put_directives(struct writer *writer, struct pm_buf *buf
 	return flags & PM_TEMPORAL ? put_traces(writer, buf) : NULL;
 }
 
-static struct pm_str text_of(const void *name)
-{
-	return pm_name_str(name);
-}
-
 static struct pm_error *write_file(struct writer *writer, struct pm_buf *head,
 				   struct pm_output *output)
 {
@@ -178,7 +167,7 @@ static struct pm_error *write_file(struct writer *writer, struct pm_buf *head,
 	size_t count = profile->names.len;
 	for (size_t i = 0; i < count; i++)
 		writer->order[i].item = profile->names.at[i];
-	PM_TRY(pm_sort_texts(writer->order, count, text_of));
+	PM_TRY(pm_sort_texts(writer->order, count, pm_name_text));
 	PM_TRY(put_directives(writer, head));
 	PM_TRY(pm_output_write(output, head));
 	PM_TRY(pm_output_parts(

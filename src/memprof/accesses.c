@@ -34,7 +34,7 @@ struct pm_error *pm_accesses_count(struct pm_accesses *accesses, struct pm_datum
 	uint32_t id = *ret = (uint32_t)datum.id;
 	if (datum.is_literal)
 		PM_TRY(pm_number(&accesses->literals, datum.id, &id));
-	PM_TRY(pm_number(&accesses->data, pm_pair(datum.is_literal, id), ret));
+	PM_TRY(pm_number(&accesses->data, pm_pack32(datum.is_literal, id), ret));
 	if (*ret == accesses->sampled.len)
 		PM_TRY(PM_PUSH(&accesses->sampled, (struct pm_sampled_datum){datum}));
 	pm_accumulate(&accesses->sampled.at[*ret].count, count, 1);
@@ -46,7 +46,7 @@ struct pm_error *pm_accesses_locate(struct pm_accesses *accesses, uint32_t sampl
 	uint32_t number;
 	bool is_new;
 	PM_TRY(pm_number(&accesses->places, place, &number));
-	PM_TRY(pm_note_key(&accesses->listed, pm_pair(sampled, number), &is_new));
+	PM_TRY(pm_note_key(&accesses->listed, pm_pack32(sampled, number), &is_new));
 	return is_new ? pm_descend(&accesses->place_lists, &accesses->sampled.at[sampled].places,
 				   number)
 		      : NULL;
@@ -72,7 +72,7 @@ static struct pm_error *absorb(struct pm_accesses *accesses, const struct pm_acc
 			uint64_t place = from->places.keys.at[places->at[--places->len]];
 			PM_TRY(pm_accesses_locate(
 				accesses, number,
-				pm_pair(names->at[place >> 32], (uint32_t)place)));
+				pm_pack32(names->at[place >> 32], (uint32_t)place)));
 		}
 	}
 	for (int is_literal = 0; is_literal < 2; is_literal++) {
@@ -143,8 +143,9 @@ static struct pm_error *take_datum(struct pm_accesses *accesses, struct pm_curso
 		uint64_t file = pm_load64(at, PM_LITTLE);
 		if (file >= names->len)
 			return fail_no_name(cursor, file);
-		PM_TRY(pm_accesses_locate(accesses, number,
-					  pm_pair(names->at[file], pm_load32(at + 8, PM_LITTLE))));
+		PM_TRY(pm_accesses_locate(
+			accesses, number,
+			pm_pack32(names->at[file], pm_load32(at + 8, PM_LITTLE))));
 	}
 	return NULL;
 }

@@ -1,8 +1,10 @@
 #include "memprof/numbering.h"
 
+#include "profile/phrases.h"
+
 struct pm_error *pm_fail_too_many(void)
 {
-	return pm_fail(PM_UNSUPPORTED, "too much profile data: 2^31 MemProf frames or contexts");
+	return pm_fail(PM_UNSUPPORTED, PM_SAY_TOO_LARGE ": 2^31 MemProf frames or contexts");
 }
 
 static void place(uint64_t *slots, size_t slot_count, uint64_t slot)
@@ -37,7 +39,7 @@ struct pm_error *pm_numbering_add(struct pm_numbering *numbering, uint64_t key, 
 	if (numbering->used >= numbering->slot_count / 4 * 3)
 		PM_TRY(grow(numbering));
 	PM_TRY(PM_PUSH(&numbering->keys, key));
-	place(numbering->slots, numbering->slot_count, pm_pair(pm_mix(key) >> 32, *ret + 1));
+	place(numbering->slots, numbering->slot_count, pm_pack32(pm_mix(key) >> 32, *ret + 1));
 	numbering->used++;
 	return NULL;
 }

@@ -14,11 +14,6 @@ struct pm_numbering {
 	size_t slot_count, used;
 };
 
-static inline uint64_t pm_pair(uint32_t high, uint32_t low)
-{
-	return (uint64_t)high << 32 | low;
-}
-
 // The error for a list that has outgrown its numbers.
 __attribute__((cold, returns_nonnull)) struct pm_error *pm_fail_too_many(void);
 
@@ -85,7 +80,7 @@ static inline uint32_t pm_label(const struct pm_tree *tree, uint32_t node)
 // parent. Those are found there, so they need no slot and cost no cache miss.
 static inline struct pm_error *pm_descend(struct pm_tree *tree, uint32_t *node, uint32_t label)
 {
-	uint64_t key = pm_pair(*node, label);
+	uint64_t key = pm_pack32(*node, label);
 	if (*node >= tree->nodes.keys.len)
 		PM_TRY(*node < PM_MAX_NUMBERS ? PM_PUSH(&tree->nodes.keys, key)
 					      : pm_fail_too_many());

@@ -6,8 +6,9 @@ struct pm_error *pm_memprof_add_frame(struct pm_memprof *profile, struct pm_stac
 	uint32_t function, position;
 	*ret = 0;
 	PM_TRY(pm_number(&profile->functions, frame.function, &function));
-	PM_TRY(pm_number(&profile->positions, pm_pair(frame.line, frame.column), &position));
-	return pm_number(&profile->frames, pm_pair(function, position << 1 | frame.is_inline), ret);
+	PM_TRY(pm_number(&profile->positions, pm_pack32(frame.line, frame.column), &position));
+	return pm_number(&profile->frames, pm_pack32(function, position << 1 | frame.is_inline),
+			 ret);
 }
 
 struct pm_error *pm_memprof_add_record(struct pm_memprof *profile, uint64_t function, uint32_t *ret)
@@ -37,7 +38,7 @@ struct pm_error *pm_memprof_add_call(struct pm_memprof *profile, uint32_t record
 	*ret = (uint32_t)profile->entries.len;
 	if (profile->joins_calls) {
 		uint32_t call;
-		PM_TRY(pm_number(&profile->calls, pm_pair(record, stack), &call));
+		PM_TRY(pm_number(&profile->calls, pm_pack32(record, stack), &call));
 		if (call < profile->call_entries.len) {
 			*ret = profile->call_entries.at[call];
 			return NULL;
@@ -54,7 +55,7 @@ struct pm_error *pm_memprof_add_callee(struct pm_memprof *profile, uint32_t entr
 	bool is_new = true;
 	PM_TRY(pm_number(&profile->functions, function, &callee));
 	if (profile->joins_calls)
-		PM_TRY(pm_note_key(&profile->callees, pm_pair(entry, callee), &is_new));
+		PM_TRY(pm_note_key(&profile->callees, pm_pack32(entry, callee), &is_new));
 	return is_new ? pm_descend(&profile->callee_lists, &profile->entries.at[entry].detail,
 				   callee)
 		      : NULL;
@@ -156,7 +157,7 @@ struct pm_error *pm_memprof_arrange(struct pm_memprof *profile, pm_numbers *dept
 		depths->at[stack] = depths->at[pm_parent(&profile->stacks, stack)] + 1;
 		if (depths->at[stack] > PM_MAX_STACK_FRAMES)
 			return pm_fail(PM_UNSUPPORTED,
-				       "too much profile data: a call stack has over %d frames",
+				       PM_SAY_TOO_LARGE ": a call stack has over %d frames",
 				       PM_MAX_STACK_FRAMES);
 	}
 	return NULL;

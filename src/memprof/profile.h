@@ -5,8 +5,7 @@
 #include "memprof/accesses.h"
 #include "memprof/block.h"
 #include "memprof/memprof.h"
-
-#define PM_SAY_BAD_MEMPROF "malformed instrumentation profile data"
+#include "profile/phrases.h"
 
 // A stack is written out whole by `show` and in version 2. The runtime records 255 calls.
 enum { PM_MAX_STACK_FRAMES = 10000 };

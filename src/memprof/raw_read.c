@@ -31,11 +31,6 @@ bool pm_is_raw_memprof(struct pm_str head)
 	return head.len >= 8 && pm_load64(head.at, PM_LITTLE) == MAGIC;
 }
 
-static struct pm_error *malformed(const char *problem, uint64_t offset)
-{
-	return pm_fail(PM_MALFORMED, PM_SAY_BAD_MEMPROF ": %s at byte %" PRIu64, problem, offset);
-}
-
 // The bytes last until the next are taken.
 static inline struct pm_error *take(struct reader *reader, uint64_t count, size_t width,
 				    const char **ret)
@@ -44,7 +39,8 @@ static inline struct pm_error *take(struct reader *reader, uint64_t count, size_
 	uint64_t size = pm_mul_saturating(count, width);
 	*ret = "";
 	if (reader->at > reader->end || size > reader->end - reader->at)
-		return malformed("a list runs past the end of the MemProf dump,", reader->at);
+		return pm_fail_malformed_at("a list runs past the end of the MemProf dump,",
+					    reader->at);
 	PM_TRY(pm_window_view(&reader->window, reader->at, size, &bytes));
 	reader->at += size;
 	*ret = bytes.at;
@@ -97,21 +93,23 @@ static struct pm_error *read_segments(struct reader *reader, uint64_t count)
 	PM_TRY(take(reader, count, width, &at));
 	if (raw->segments.len) {
 		if (count != raw->segments.len || memcmp(at, raw->segments.at, count * width) != 0)
-			return malformed("memprof raw profile has different segment information",
-					 offset);
+			return pm_fail_malformed_at(
+				"memprof raw profile has different segment information", offset);
 		return NULL;
 	}
 	PM_TRY(PM_RESIZE(&raw->segments, count));
 	memcpy(raw->segments.at, at, count * width);
 	PM_EACH(segment, &raw->segments) {
 		if (segment->id_size > sizeof(segment->id))
-			return malformed("a build id is too long, among the segments", offset);
+			return pm_fail_malformed_at("a build id is too long, among the segments",
+						    offset);
 		struct pm_build_id id = pm_build_id_of(segment->id, segment->id_size);
 		if (id.len && pm_build_id_compare(&id, &reader->program->id) == 0)
 			PM_TRY(PM_PUSH(&reader->own, *segment));
 	}
 	if (reader->own.len > reader->program->code_segments.len + 16)
-		return malformed("the program has fewer segments than are listed", offset);
+		return pm_fail_malformed_at("the program has fewer segments than are listed",
+					    offset);
 	return reader->own.len ? NULL : fail_for_program(reader);
 }
 
@@ -145,8 +143,8 @@ static struct pm_error *read_stacks(struct reader *reader, uint64_t count)
 			PM_TRY(PM_PUSH(&raw->stored_stacks, stack)
 				       ?: PM_PUSH(&reader->block_numbers, 0));
 		if (raw->stored_stacks.at[place] != stack)
-			return malformed("memprof raw profile got different call stack for same id",
-					 offset);
+			return pm_fail_malformed_at(
+				"memprof raw profile got different call stack for same id", offset);
 	}
 	return NULL;
 }
@@ -189,7 +187,7 @@ static struct pm_error *take_block(struct reader *reader)
 	const char *at;
 	PM_TRY(take(reader, 1, 8 + (size_t)reader->schema.size, &at));
 	if (!pm_find_number(&reader->stack_ids, pm_load64(at, PM_LITTLE), &place))
-		return malformed("memprof callstack record does not contain id", offset);
+		return pm_fail_malformed_at("memprof callstack record does not contain id", offset);
 	uint32_t *number = &reader->block_numbers.at[place];
 	struct pm_buf *to = *number ? &reader->block : &raw->blocks;
 	reader->block.len = 0;
@@ -213,20 +211,20 @@ static struct pm_error *read_header(struct reader *reader, uint64_t start, uint6
 	const struct pm_source *source = reader->window.source;
 	size_t size = HEADER_WORDS * sizeof(*header);
 	if (source->size - start < size)
-		return pm_fail_cut_short("truncated profile data", "header", start + size,
-					 source->size);
+		return pm_fail_cut_short(PM_SAY_TRUNCATED, "header", start + size, source->size);
 	PM_TRY(pm_source_read(source, start, size, header));
 	uint64_t version = header[WORD_VERSION];
 	if (header[WORD_MAGIC] != MAGIC || header[WORD_SIZE] < size)
-		return malformed("no MemProf dump starts", start);
+		return pm_fail_malformed_at("no MemProf dump starts", start);
 	if (version < OLDEST || version > LATEST)
 		return pm_fail(PM_UNSUPPORTED,
-			       "unsupported instrumentation profile format version: it has raw "
-			       "MemProf version %" PRIu64 "; versions %d to %d are read",
+			       PM_SAY_UNSUPPORTED ": it has raw "
+						  "MemProf version %" PRIu64
+						  "; versions %d to %d are read",
 			       version, OLDEST, LATEST);
 	reader->end = pm_add_saturating(start, header[WORD_SIZE]);
 	if (reader->end > source->size)
-		return pm_fail_cut_short("truncated profile data", "MemProf dump", reader->end,
+		return pm_fail_cut_short(PM_SAY_TRUNCATED, "MemProf dump", reader->end,
 					 source->size);
 	reader->raw->version = (unsigned)version;
 	reader->schema = pm_schema_of(version >= FIRST_WITH_HISTOGRAMS

@@ -18,18 +18,13 @@ struct reader {
 	pm_numbers path;
 };
 
-static struct pm_error *malformed(const char *problem, uint64_t offset)
-{
-	return pm_fail(PM_MALFORMED, PM_SAY_BAD_MEMPROF ": %s at byte %" PRIu64, problem, offset);
-}
-
 // From one offset of the file up to another.
 static struct pm_error *view(const struct reader *reader, uint64_t start, uint64_t end,
 			     const char *what, struct pm_cursor *ret)
 {
 	struct pm_cursor rest = *ret = reader->all;
 	if (start < pm_cursor_offset(&rest) || end < start)
-		return pm_fail(PM_MALFORMED, PM_SAY_BAD_MEMPROF ": %s cannot lie at byte %" PRIu64,
+		return pm_fail(PM_MALFORMED, PM_SAY_MALFORMED ": %s cannot lie at byte %" PRIu64,
 			       what, start);
 	PM_TRY(pm_take_cursor(&rest, start - pm_cursor_offset(&rest), what, ret));
 	return pm_take_cursor(&rest, end - start, what, ret);
@@ -56,11 +51,12 @@ static struct pm_error *read_table(struct reader *reader, uint64_t start, uint64
 				      "a MemProf item", &data));
 		PM_TRY(read_item(reader, key, &data));
 		if (pm_cursor_left(&data))
-			return malformed("a MemProf item goes on", pm_cursor_offset(&data));
+			return pm_fail_malformed_at("a MemProf item goes on",
+						    pm_cursor_offset(&data));
 	}
 	if (in_bucket || pm_cursor_left(&items) >= 8)
-		return malformed("a MemProf table has more items than it says",
-				 pm_cursor_offset(&items));
+		return pm_fail_malformed_at("a MemProf table has more items than it says",
+					    pm_cursor_offset(&items));
 	return NULL;
 }
 
@@ -82,7 +78,9 @@ static struct pm_error *add_key(struct pm_numbering *keys, uint64_t key,
 {
 	bool is_new;
 	PM_TRY(pm_note_key(keys, key, &is_new));
-	return is_new ? NULL : malformed("a MemProf key comes again", pm_cursor_offset(data) - 8);
+	return is_new ? NULL
+		      : pm_fail_malformed_at("a MemProf key comes again",
+					     pm_cursor_offset(data) - 8);
 }
 
 static struct pm_error *read_keyed_frame(struct reader *reader, uint64_t key,
@@ -103,7 +101,7 @@ static struct pm_error *read_keyed_stack(struct reader *reader, uint64_t key,
 	while (count--) {
 		if (!pm_find_number(&reader->frame_keys, pm_load64(keys + 8 * count, PM_LITTLE),
 				    &frame))
-			return malformed("an unknown frame is used", offset + 8 * count);
+			return pm_fail_malformed_at("an unknown frame is used", offset + 8 * count);
 		PM_TRY(pm_descend(&reader->profile->stacks, &stack, reader->frames.at[frame]));
 	}
 	return PM_PUSH(&reader->stacks, stack);
@@ -124,10 +122,12 @@ static struct pm_error *follow(struct reader *reader, size_t place, uint32_t *re
 		if (word_at(reader, ++place) > INT32_MAX)
 			place += -word_at(reader, place);
 		if (word_at(reader, place) >= reader->frames.len)
-			return malformed("a call stack leaves the array or its frames", offset);
+			return pm_fail_malformed_at("a call stack leaves the array or its frames",
+						    offset);
 		if (reader->stacks.at[place]) {
 			if (reader->depths.at[place] != depth)
-				return malformed("call stacks disagree on a length", offset);
+				return pm_fail_malformed_at("call stacks disagree on a length",
+							    offset);
 			*ret = reader->stacks.at[place];
 			break;
 		}
@@ -152,7 +152,7 @@ static struct pm_error *take_stack(struct reader *reader, struct pm_cursor *data
 	if (reader->version > 2)
 		return follow(reader, pm_load32(at, PM_LITTLE), ret);
 	if (!pm_find_number(&reader->stack_keys, pm_load64(at, PM_LITTLE), ret))
-		return malformed("an unknown call stack is used", offset);
+		return pm_fail_malformed_at("an unknown call stack is used", offset);
 	*ret = reader->stacks.at[*ret];
 	return NULL;
 }
@@ -209,8 +209,9 @@ static struct pm_error *take_schema(struct pm_cursor *cursor, struct pm_schema *
 	for (; count; count--) {
 		PM_TRY(pm_take64(cursor, "the MemProf schema", &tag));
 		if (tag - 1 >= PM_MIB_COUNT || schema->fields >> (tag - 1) & 1)
-			return malformed("memprof schema invalid: a field is unknown or repeated",
-					 pm_cursor_offset(cursor) - 8);
+			return pm_fail_malformed_at(
+				"memprof schema invalid: a field is unknown or repeated",
+				pm_cursor_offset(cursor) - 8);
 		pm_schema_add(schema, tag - 1);
 	}
 	return NULL;
@@ -257,12 +258,12 @@ static struct pm_error *read_section(struct reader *reader, struct pm_section_he
 	PM_TRY(pm_take64(&cursor, "the MemProf version", &version));
 	// Version 0 starts with an offset instead.
 	if (version < PM_MEMPROF_OLDEST || version > PM_MEMPROF_LATEST)
-		return pm_fail(
-			PM_UNSUPPORTED,
-			"unsupported instrumentation profile format version: MemProf version "
-			"%" PRIu64 " not supported; versions %d to %d are read",
-			version < pm_cursor_offset(&cursor) ? version : 0, PM_MEMPROF_OLDEST,
-			PM_MEMPROF_LATEST);
+		return pm_fail(PM_UNSUPPORTED,
+			       PM_SAY_UNSUPPORTED ": MemProf version "
+						  "%" PRIu64
+						  " not supported; versions %d to %d are read",
+			       version < pm_cursor_offset(&cursor) ? version : 0, PM_MEMPROF_OLDEST,
+			       PM_MEMPROF_LATEST);
 	head->version = reader->version = (unsigned)version;
 	for (unsigned i = 0; i < pm_section_offsets(reader->version); i++)
 		PM_TRY(pm_take64(&cursor, "the MemProf header", &offsets[i]));
@@ -282,7 +283,7 @@ struct pm_error *pm_read_memprof_section(struct pm_memprof *profile, const struc
 	struct pm_str bytes;
 	pm_window_open(&window, source);
 	struct pm_error *error = pm_window_view(&window, section, source->size - section, &bytes);
-	reader.all = pm_cursor_over(bytes, section, PM_LITTLE, PM_SAY_BAD_MEMPROF);
+	reader.all = pm_cursor_over(bytes, section, PM_LITTLE, PM_SAY_MALFORMED);
 	error = error ?: read_section(&reader, ret);
 	free(window.space.at);
 	free(reader.frames.at);

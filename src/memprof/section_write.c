@@ -121,9 +121,8 @@ static struct pm_error *put_table(struct writer *writer, bool has_key_size, item
 		while (end < count && (items[end].key & (buckets - 1)) == bucket)
 			end++;
 		if (end - i > UINT16_MAX)
-			return pm_fail(PM_UNSUPPORTED,
-				       "too much profile data: over 65535 functions "
-				       "share one hash bucket");
+			return pm_fail(PM_UNSUPPORTED, PM_SAY_TOO_LARGE ": over 65535 functions "
+									"share one hash bucket");
 		writer->buckets.at[bucket] = here(writer);
 		pm_put_bytes(buf, &(uint16_t){(uint16_t)(end - i)}, sizeof(uint16_t));
 		for (; i < end; i++)

@@ -34,11 +34,3 @@ extern const struct pm_memprof_style pm_raw_style, pm_yaml_style;
 // Innermost first, each after `before`.
 void pm_put_frames(const struct pm_memprof_show *show, struct pm_buf *buf, uint32_t stack,
 		   const char *before);
-
-// `key` goes before it as it is, and a newline after it.
-static inline void pm_put_figure(struct pm_buf *buf, const char *key, uint64_t value)
-{
-	pm_put(buf, key);
-	pm_put_decimal(buf, value);
-	pm_put_char(buf, '\n');
-}

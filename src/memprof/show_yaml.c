@@ -8,12 +8,7 @@ enum { WRAP_COLUMN = 80, KEY_WIDTH = 17 };
 
 static void put_guid(struct pm_buf *buf, uint64_t guid)
 {
-	char digits[16], *start = digits + sizeof(digits);
-	do
-		*--start = "0123456789abcdef"[guid & 15];
-	while (guid >>= 4);
-	pm_put(buf, "0x");
-	pm_put_bytes(buf, start, (size_t)(digits + sizeof(digits) - start));
+	pm_put_short_hex(buf, "0x", guid, PM_LOWER_HEX);
 }
 
 struct flow {
@@ -58,10 +53,8 @@ static void put_frame(const struct pm_memprof_show *show, struct pm_buf *buf, ui
 	struct flow flow = open_flow(buf, "          - { ");
 	pm_put(buf, "Function: ");
 	put_guid(buf, frame.function);
-	pm_put(buf, ", LineOffset: ");
-	pm_put_decimal(buf, frame.line);
-	pm_put(buf, ", Column: ");
-	pm_put_decimal(buf, frame.column);
+	pm_put_number(buf, ", LineOffset: ", frame.line);
+	pm_put_number(buf, ", Column: ", frame.column);
 	put_comma(buf, &flow);
 	pm_put(buf, frame.is_inline ? "IsInlineFrame: true }\n" : "IsInlineFrame: false }\n");
 }
@@ -123,8 +116,7 @@ static void put_sampled(const struct pm_accesses *accesses, struct pm_buf *buf,
 			const struct pm_sampled_datum *sampled)
 {
 	if (sampled->datum.is_literal) {
-		pm_put(buf, "    - Hash:            ");
-		pm_put_decimal(buf, sampled->datum.id);
+		pm_put_number(buf, "    - Hash:            ", sampled->datum.id);
 	} else {
 		pm_put_yaml_text(buf, "    - Symbol:          ",
 				 pm_name_str(accesses->names.at[sampled->datum.id]));
@@ -142,11 +134,6 @@ static void put_sampled(const struct pm_accesses *accesses, struct pm_buf *buf,
 	free(places.at);
 }
 
-static struct pm_str text_of(const void *name)
-{
-	return pm_name_str(name);
-}
-
 // The hottest first, and the cold ones by name or hash. `order` has room for each list.
 static struct pm_error *put_accesses(const struct pm_accesses *accesses, struct pm_buf *buf,
 				     struct pm_keyed *order)
@@ -162,10 +149,10 @@ static struct pm_error *put_accesses(const struct pm_accesses *accesses, struct 
 	count = accesses->cold[false].keys.len;
 	for (size_t i = 0; i < count; i++)
 		order[i].item = accesses->names.at[accesses->cold[false].keys.at[i]];
-	PM_TRY(pm_sort_texts(order, count, text_of));
+	PM_TRY(pm_sort_texts(order, count, pm_name_text));
 	for (size_t i = 0; i < count; i++) {
 		pm_put_yaml_text(buf, i ? "    - " : "  KnownColdSymbols:\n    - ",
-				 text_of(order[i].item));
+				 pm_name_text(order[i].item));
 		pm_put_char(buf, '\n');
 	}
 

@@ -184,7 +184,8 @@ static struct pm_error *add_calls(struct expansion *expansion, uint32_t address,
 		bool is_new = true;
 		PM_TRY(record_of(expansion, location->first + i, &record));
 		if (location->count > 1)
-			PM_TRY(pm_note_key(&expansion->listed, pm_pair(record, address), &is_new));
+			PM_TRY(pm_note_key(&expansion->listed, pm_pack32(record, address),
+					   &is_new));
 		if (is_new)
 			PM_TRY(pm_memprof_add_call(expansion->profile, record, location->stack,
 						   &(uint32_t){0}));
@@ -201,7 +202,7 @@ static struct pm_error *expand(struct expansion *expansion, size_t *ret_stacks)
 		*ret_stacks += expansion->stacks[*stack] != 0;
 	if (!*ret_stacks)
 		return pm_fail(
-			PM_MALFORMED, PM_SAY_BAD_MEMPROF
+			PM_MALFORMED, PM_SAY_MALFORMED
 			": no entries in callstack map after symbolization; build the program "
 			"with -gmlt -fdebug-info-for-profiling");
 	size_t first_block = pm_block_count(profile);

@@ -219,7 +219,7 @@ static void read_places(struct reader *reader, const char *key)
 			file = name_of(reader, pm_yaml_text(yaml, "FileName"));
 		if (!pm_yaml_has(&map, 0))
 			file = name_of(reader, pm_str(""));
-		check(reader, PM_PUSH(&reader->words, pm_pair(file, (uint32_t)map.values[1])));
+		check(reader, PM_PUSH(&reader->words, pm_pack32(file, (uint32_t)map.values[1])));
 	}
 }
 
