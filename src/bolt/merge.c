@@ -75,24 +75,16 @@ static struct pm_error *show(const struct pm_show_job *job, struct pm_output *ou
 {
 	if (job->common->format == PM_SHOW_YAML)
 		return pm_fail(PM_USAGE, "%s: BOLT profiles are shown as text or JSON", job->path);
-	struct pm_ledger ledger = {0};
-	struct pm_merge_job merge = {
-		.pool = job->pool, .ledger = &ledger, .fails_with_any_input = true};
-	struct pm_bolt_profile *profile = NULL;
-	struct pm_input input = {.path = strdup(job->path), .weight = 1};
-	struct pm_error *error = input.path ? PM_PUSH(&ledger.inputs, input) : &pm_no_memory;
-	if (error)
-		free(input.path);
-	else
-		error = pm_bolt_create(&merge, &profile);
+	struct pm_merge_job merge = {job->pool, job->ledger, .fails_with_any_input = true};
+	struct pm_bolt_profile *profile;
+	struct pm_error *error = pm_bolt_create(&merge, &profile);
 	if (!error)
 		error = pm_error_in(job->path,
-				    fold(profile, ledger.inputs.at, job->source, job->format)
+				    fold(profile, job->ledger->inputs.at, job->source, job->format)
 					    ?: finish(profile));
 	if (!error)
 		error = pm_print_bolt(profile, job->common, output);
 	pm_bolt_destroy(profile);
-	pm_ledger_free(&ledger);
 	return error;
 }
 

@@ -145,6 +145,7 @@ def test_unknown_keys_are_not_dropped_in_silence():
     result = merge(changed("    nblocks:", "    colour: [ { a: [ 1 ] } ]\n    nblocks:"))
     assert result.out == FULL
     assert "'colour'" in result.err
+    assert "'colour'" in profmill("show", "0.yaml").err
 
 
 @pytest.mark.parametrize(
