@@ -41,14 +41,6 @@ static struct pm_error *read_held_part(const struct pm_instr_file *file, size_t 
 	batch->first_place = part * PART_RECORDS;
 	batch->records = file->records.at + batch->first_place;
 	batch->count = PM_MIN(file->records.len - batch->first_place, PART_RECORDS);
-
-	struct pm_str names[PART_RECORDS];
-	uint64_t md5s[PART_RECORDS];
-	for (size_t i = 0; i < batch->count; i++)
-		names[i] = batch->records[i].name;
-	pm_simd()->md5(names, batch->count, md5s);
-	for (size_t i = 0; i < batch->count; i++)
-		batch->records[i].name_md5 = md5s[i];
 	return NULL;
 }
 

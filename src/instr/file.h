@@ -12,7 +12,7 @@ struct pm_batch {
 	size_t count;
 	size_t first_place; // where the first one stands among those with its name in the file
 
-	// Space for an indexed file's.
+	// Space for those that are decoded.
 	struct pm_window window;
 	PM_VEC(struct pm_record) decoded;
 	PM_VEC(uint64_t) words;
@@ -27,10 +27,11 @@ struct pm_indexed_part {
 struct pm_instr_file {
 	unsigned version; // 0 for text
 	uint64_t flags;
-	bool has_old_bitmaps;	    // text that says so; for the other formats, the version tells
-	struct pm_str repeats_size; // in text: the first function with one size twice at a site
+	bool has_old_bitmaps; // text that says so; for the other formats, the version tells
 	PM_VEC(struct pm_str) binary_ids;
+	// In text, these two are known only when all parts have been read.
 	pm_name_list vtable_names;
+	struct pm_str repeats_size; // the first function with one size twice at a site
 	PM_VEC(struct pm_trace) traces;
 	uint64_t traces_seen;
 	uint64_t memprof_section; // its offset, or 0. `flags` do not tell of it.
@@ -45,15 +46,16 @@ struct pm_instr_file {
 
 	struct pm_arena arena;
 	struct pm_window window;
-	PM_VEC(struct pm_record) records;    // if the reader holds them all
-	PM_VEC(struct pm_indexed_part) cuts; // else where each part begins, and where the last ends
+	PM_VEC(struct pm_record) records;    // raw: all of them
+	PM_VEC(struct pm_indexed_part) cuts; // indexed: where each part begins, and the last ends
+	struct pm_text_reading *text;
 };
 
 void pm_instr_file_clear(struct pm_instr_file *file, const struct pm_source *source);
 void pm_instr_file_free(struct pm_instr_file *file);
 void pm_batch_free(struct pm_batch *batch);
 
-// Hands out `records` as parts, and works out the MD5 of their names.
+// Hands out `records` as parts.
 void pm_instr_file_hold_records(struct pm_instr_file *file);
 
 // Sets `version` and `flags` from the second word of a binary file, and refuses flags that are
@@ -68,3 +70,7 @@ struct pm_error *pm_take_binary_ids(struct pm_instr_file *file, struct pm_cursor
 // The readers. Each is given a cleared file, and its errors leave out the path.
 struct pm_error *pm_indexed_open(struct pm_instr_file *file, struct pm_name_reader *names);
 struct pm_error *pm_instr_text_open(struct pm_instr_file *file, struct pm_store *store);
+
+// For the latter: all that lies before the first record.
+struct pm_error *pm_read_text_head(struct pm_instr_file *file, struct pm_store *store,
+				   uint64_t *ret_size);

@@ -82,14 +82,19 @@ static struct pm_error *fold_records(struct merge *merge, struct pm_input *input
 				     const struct pm_format *format, struct pm_instr_input *open,
 				     size_t *ret_records)
 {
-	struct pm_store *store = &merge->profile.store;
 	const struct pm_instr_file *file = &open->file;
-	PM_TRY(pm_stage_records(&open->records, store, merge->reader.batches, file,
-				pm_input_number(merge->profile.job, input)));
+	struct pm_staging staging = {&open->records,
+				     &merge->profile.store,
+				     merge->reader.batches,
+				     file,
+				     pm_input_number(&merge->job, input),
+				     input->weight,
+				     merge->job.fails_with_any_input};
+	PM_TRY(pm_stage_records(&staging));
 	if (file->memprof_section)
 		PM_TRY(pm_memprof_stage(merge->profile.memprof, input, file->window.source,
 					file->memprof_section));
-	PM_TRY(pm_commit_records(&open->records, store, input->weight));
+	PM_TRY(pm_commit_records(&staging));
 	*ret_records = open->records.census.records;
 	static const struct pm_topic repeats = {"size-repeated", NULL, PM_WARN};
 	if (file->repeats_size.len)

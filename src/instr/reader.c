@@ -19,6 +19,7 @@ void pm_instr_reader_free(struct pm_instr_reader *reader)
 		pm_raw_stage_free(&reader->inputs[i].raw);
 		pm_record_stage_free(&reader->inputs[i].records);
 		pm_batch_free(&reader->batches[i].batch);
+		free(reader->batches[i].staged.at);
 	}
 	free(reader->inputs);
 	free(reader->batches);

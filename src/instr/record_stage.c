@@ -10,19 +10,11 @@ struct staged {
 	size_t size; // with all that follows
 };
 
-struct staging {
-	struct pm_record_stage *stage;
-	struct pm_store *store;
-	struct pm_batch_worker *workers;
-	const struct pm_instr_file *file;
-	size_t input;
-	uint64_t weight;
-};
-
 // Names that the store has are checked by comparing them. Only new ones need their MD5 worked out,
 // to check the file's. Each loop fetches from memory what the next one needs.
-static struct pm_error *find_names(const struct staging *staging, const struct pm_record *records,
-				   size_t count, struct pm_name **names)
+static struct pm_error *find_names(const struct pm_staging *staging,
+				   const struct pm_record *records, size_t count,
+				   struct pm_name **names)
 {
 	struct pm_set *set = &staging->store->names;
 	for (size_t i = 0; i < count; i++)
@@ -84,55 +76,6 @@ static void stage_record(struct pm_buf *buf, struct pm_function *function,
 		memcpy(to, record->bitmap, bitmap_size);
 }
 
-static struct pm_error *stage_part(void *context, size_t part)
-{
-	const struct staging *staging = context;
-	struct pm_batch *batch = &staging->workers[pm_worker()].batch;
-	PM_TRY(staging->file->read_part(staging->file, part, batch));
-
-	struct pm_buf buf = staging->stage->parts.at[part];
-	struct pm_census census = {0};
-	struct pm_error *error = NULL;
-	buf.len = 0;
-	for (size_t first = 0; first < batch->count && !error; first += BATCH) {
-		const struct pm_record *records = batch->records + first;
-		size_t count = PM_MIN(batch->count - first, BATCH);
-		struct pm_name *names[BATCH];
-		error = find_names(staging, records, count, names);
-		for (size_t i = 0; i < count && !error; i++) {
-			const struct pm_record *record = &records[i];
-			struct pm_function *function = pm_store_function(
-				staging->store, names[i], record->hash, &record->shape);
-			if (function)
-				stage_record(&buf, function, record,
-					     pm_position(staging->input,
-							 batch->first_place + first + i));
-			error = function ? pm_buf_check(&buf) : &pm_no_memory;
-			pm_census_add(&census, staging->file->flags, record->name, record->hash,
-				      &record->shape);
-		}
-	}
-	staging->stage->parts.at[part] = buf;
-	pm_acquire(&staging->stage->census_lock);
-	pm_census_merge(&staging->stage->census, &census);
-	pm_release(&staging->stage->census_lock);
-	return error;
-}
-
-struct pm_error *pm_stage_records(struct pm_record_stage *stage, struct pm_store *store,
-				  struct pm_batch_worker *workers, const struct pm_instr_file *file,
-				  size_t input)
-{
-	stage->census = (struct pm_census){0};
-	stage->part_count = file->parts;
-	while (stage->parts.len < file->parts)
-		PM_TRY(PM_PUSH(&stage->parts, (struct pm_buf){0}));
-	PM_TRY(pm_set_reserve(&store->names, file->expected_names));
-	struct staging staging = {
-		.stage = stage, .store = store, .workers = workers, .file = file, .input = input};
-	return pm_parallel(store->pool, file->parts, stage_part, &staging);
-}
-
 static struct staged *staged_at(const struct pm_buf *buf, size_t at)
 {
 	return (struct staged *)(buf->at + at);
@@ -145,10 +88,8 @@ static size_t skip_staged(const struct pm_buf *buf, size_t at, size_t count)
 	return at;
 }
 
-static struct pm_error *commit_part(void *context, size_t part)
+static struct pm_error *commit(const struct pm_staging *staging, const struct pm_buf *buf)
 {
-	const struct staging *staging = context;
-	const struct pm_buf *buf = &staging->stage->parts.at[part];
 	// Two cursors run ahead, to fetch each function and then its values.
 	size_t near = skip_staged(buf, 0, LOOK_AHEAD), far = skip_staged(buf, near, LOOK_AHEAD);
 	for (size_t at = 0; at < buf->len;) {
@@ -178,11 +119,69 @@ static struct pm_error *commit_part(void *context, size_t part)
 	return NULL;
 }
 
-struct pm_error *pm_commit_records(struct pm_record_stage *stage, struct pm_store *store,
-				   uint64_t weight)
+static struct pm_error *stage_some(const struct pm_staging *staging,
+				   const struct pm_record *records, size_t count, size_t place,
+				   struct pm_buf *buf, struct pm_census *census)
 {
-	struct staging staging = {.stage = stage, .store = store, .weight = weight};
-	return pm_parallel(store->pool, stage->part_count, commit_part, &staging);
+	struct pm_name *names[BATCH];
+	PM_TRY(find_names(staging, records, count, names));
+	for (size_t i = 0; i < count; i++) {
+		const struct pm_record *record = &records[i];
+		struct pm_function *function =
+			pm_store_function(staging->store, names[i], record->hash, &record->shape);
+		if (!function)
+			return &pm_no_memory;
+		stage_record(buf, function, record, pm_position(staging->input, place + i));
+		pm_census_add(census, staging->file->flags, record->name, record->hash,
+			      &record->shape);
+	}
+	return pm_buf_check(buf);
+}
+
+static struct pm_error *stage_part(void *context, size_t part)
+{
+	const struct pm_staging *staging = context;
+	struct pm_record_stage *stage = staging->stage;
+	struct pm_batch_worker *worker = &staging->workers[pm_worker()];
+	struct pm_batch *batch = &worker->batch;
+	PM_TRY(staging->file->read_part(staging->file, part, batch));
+
+	// A copy, since the neighbours in the list are other threads'.
+	struct pm_buf *home = staging->commits_at_once ? &worker->staged : &stage->parts.at[part];
+	struct pm_buf buf = {home->at, 0, home->cap};
+	struct pm_census census = {0};
+	struct pm_error *error = NULL;
+	for (size_t first = 0; first < batch->count && !error; first += BATCH)
+		error = stage_some(staging, batch->records + first,
+				   PM_MIN(batch->count - first, BATCH), batch->first_place + first,
+				   &buf, &census);
+	*home = buf;
+	pm_acquire(&stage->census_lock);
+	pm_census_merge(&stage->census, &census);
+	pm_release(&stage->census_lock);
+	return error || !staging->commits_at_once ? error : commit(staging, home);
+}
+
+struct pm_error *pm_stage_records(struct pm_staging *staging)
+{
+	struct pm_record_stage *stage = staging->stage;
+	stage->census = (struct pm_census){0};
+	stage->part_count = staging->commits_at_once ? 0 : staging->file->parts;
+	while (stage->parts.len < stage->part_count)
+		PM_TRY(PM_PUSH(&stage->parts, (struct pm_buf){0}));
+	PM_TRY(pm_set_reserve(&staging->store->names, staging->file->expected_names));
+	return pm_parallel(staging->store->pool, staging->file->parts, stage_part, staging);
+}
+
+static struct pm_error *commit_part(void *context, size_t part)
+{
+	const struct pm_staging *staging = context;
+	return commit(staging, &staging->stage->parts.at[part]);
+}
+
+struct pm_error *pm_commit_records(struct pm_staging *staging)
+{
+	return pm_parallel(staging->store->pool, staging->stage->part_count, commit_part, staging);
 }
 
 void pm_record_stage_free(struct pm_record_stage *stage)
