@@ -78,15 +78,7 @@ static struct pm_error *list_details(const struct pm_view *view, const void *sou
 // Functions of one name are told apart as "f [a.c]" or "f #2", but only if several have samples.
 static struct pm_str symbol_of(struct pm_str name)
 {
-	const char *mark = memrchr(name.at, ' ', name.len);
-	struct pm_str last = pm_str_from(name, mark ? (size_t)(mark - name.at) : name.len);
-	if (pm_str_starts(last, " #") && pm_parse_decimal(pm_str_from(last, 2), &(uint64_t){0}))
-		name.len -= last.len;
-	mark = memrchr(name.at, '[', name.len);
-	last = pm_str_from(name, mark && mark > name.at ? (size_t)(mark - 1 - name.at) : name.len);
-	if (pm_str_starts(last, " [") && !pm_str_starts(last, " [clone ") && pm_str_ends(last, "]"))
-		name.len -= last.len;
-	return name;
+	return pm_lnt_bare_name(name, &(struct pm_str){0});
 }
 
 static struct pm_str stem_of(struct pm_str name)

@@ -127,17 +127,27 @@ static struct pm_str last_word(struct pm_str name)
 	return pm_str_from(name, blank ? (size_t)(blank - name.at) : name.len);
 }
 
+// The brackets that end a name, from the character before them on; empty if there are none. An
+// origin may have blanks, and brackets of its own, as "[vdso]" does.
+static struct pm_str last_brackets(struct pm_str name)
+{
+	for (size_t i = pm_str_ends(name, "]") ? name.len : 0, depth = 0; i-- > 1;) {
+		depth += name.at[i] == ']';
+		if (name.at[i] == '[' && !--depth)
+			return pm_str_from(name, i - 1);
+	}
+	return pm_str("");
+}
+
 struct pm_str pm_lnt_bare_name(struct pm_str name, struct pm_str *ret_origin)
 {
-	uint64_t number;
-	struct pm_str word = last_word(name);
-	if (pm_str_starts(word, " #") && pm_parse_decimal(pm_str_from(word, 2), &number)) {
-		name.len -= word.len;
-		word = last_word(name);
-	}
-	if (pm_str_starts(word, " [") && word.at[word.len - 1] == ']') {
-		name.len -= word.len;
-		*ret_origin = (struct pm_str){word.at + 2, word.len - 3};
+	struct pm_str last = last_word(name);
+	if (pm_str_starts(last, " #") && pm_parse_decimal(pm_str_from(last, 2), &(uint64_t){0}))
+		name.len -= last.len;
+	last = last_brackets(name);
+	if (pm_str_starts(last, " [") && !pm_str_starts(last, " [clone ")) {
+		name.len -= last.len;
+		*ret_origin = (struct pm_str){last.at + 2, last.len - 3};
 	}
 	return name;
 }

@@ -208,6 +208,21 @@ def test_functions_of_one_name_join_their_own_kind(work):
         assert f"100.00%  {work.symbols['helper'][1][0]:x}:" in shown
 
 
+@pytest.mark.parametrize("origin", ["a.c", "my file.c", "[vdso]"])
+def test_any_origin_is_told_from_the_name(origin):
+    def profile(path, **addresses):
+        functions = {
+            name: {"counters": {"cycles": 50}, "data": [[{"cycles": 100}, address, "\tret"]]}
+            for name, address in addresses.items()
+        }
+        return v1(path, {"counters": {"cycles": 100}, "functions": functions})
+
+    marked = profile("marked", **{f"f [{origin}]": 16, "g() [clone .cold]": 32})
+    bare = profile("bare", **{"f": 16, "g() [clone .cold]": 32})
+    profmill("merge", marked, bare, "-o", "out")
+    assert shares("out") == {"f": 50, "g() [clone .cold]": 50}
+
+
 def test_show(work):
     record(work, "a", "cycles", main=250, other=749, fib=1)
     profmill("merge", "a", "-o", "a.lntprof")
