@@ -13,6 +13,7 @@ struct writer {
 	struct pm_set locals;  // a pm_name's data is how many local symbols so far had that name
 	struct pm_arena arena;
 	bool *starts_block; // for each step
+	uint64_t nameless;  // samples or branches that touch no function
 };
 
 // BOLT calls a function by the first symbol that it has.
@@ -102,10 +103,9 @@ static void put_place(struct writer *writer, const struct pm_code_function *func
 	pm_printf(writer->buf, "%" PRIx64 " ", address - function->address);
 }
 
-static struct pm_error *put_samples(struct writer *writer)
+static void put_samples(struct writer *writer)
 {
 	const struct pm_activity *activity = writer->activity;
-	uint64_t nameless = 0;
 	pm_put(writer->buf, "no_lbr");
 	pm_put_str(writer->buf, pm_buf_str(&activity->events));
 	pm_put_char(writer->buf, '\n');
@@ -113,22 +113,23 @@ static struct pm_error *put_samples(struct writer *writer)
 		const struct pm_code_function *function =
 			pm_function_at(writer->symbols, sample->key);
 		if (!function) {
-			nameless = pm_add_saturating(nameless, sample->number);
+			writer->nameless = pm_add_saturating(writer->nameless, sample->number);
 			continue;
 		}
 		put_place(writer, function, sample->key);
 		pm_put_decimal(writer->buf, sample->number);
 		pm_put_char(writer->buf, '\n');
 	}
-	return pm_activity_left_out(activity, nameless, "in code that has no symbol");
 }
 
 static void put_branch(struct writer *writer, struct pm_taken_branch branch)
 {
 	const struct pm_code_function *from = pm_function_at(writer->symbols, branch.source),
 				      *to = pm_function_at(writer->symbols, branch.target);
-	if (!from && !to)
+	if (!from && !to) {
+		writer->nameless = pm_add_saturating(writer->nameless, branch.count);
 		return;
+	}
 	put_place(writer, from, branch.source);
 	put_place(writer, to, branch.target);
 	pm_put_decimals(writer->buf, (uint64_t[]){branch.mispredictions, branch.count}, 2, " ");
@@ -202,8 +203,10 @@ static void put_branches(struct writer *writer)
 static struct pm_error *put_all(struct writer *writer, struct pm_activity *activity)
 {
 	PM_TRY(name_functions(writer));
-	if (!activity->branches.len)
-		return put_samples(writer);
+	if (!activity->branches.len) {
+		put_samples(writer);
+		return NULL;
+	}
 	PM_TRY(pm_activity_trace(activity));
 	writer->starts_block = calloc(activity->steps.len + 1, sizeof(bool));
 	if (!writer->starts_block)
@@ -220,6 +223,9 @@ struct pm_error *pm_put_as_fdata(struct pm_buf *buf, struct pm_activity *activit
 			       activity->subject.path);
 	struct writer writer = {buf, activity, &program->symbols};
 	struct pm_error *error = put_all(&writer, activity);
+	if (!error)
+		error = pm_activity_left_out(activity, writer.nameless,
+					     "in code that has no symbol");
 	free(writer.places);
 	free(writer.starts_block);
 	pm_set_free(&writer.locals);

@@ -260,6 +260,16 @@ def test_separate_and_missing_debug_information():
     assert "pseudo probes" in convert("sample", program, with_samples_in("work"), status=1).err
 
 
+def test_branches_without_symbols_are_reported():
+    program = build()
+    recording = Recording([Event(fields=USUAL | BRANCHES)])
+    main = recording.load(program) + program["main"]
+    recording.sample(main, branches=[(main + 1, main, False)] * 3)
+    run("objcopy", "--strip-all", program.path)
+    result = convert("fdata", program, recording.save())
+    assert "left out 3 samples in code that has no symbol" in result.err
+
+
 def test_weights_events_and_filters(work):
     recording = Recording([Event(name, USUAL | ID) for name in ("cycles", "misses")])
     bias = recording.load(work)
