@@ -34,23 +34,29 @@ static struct pm_str text_of(const void *name)
 	return pm_name_str(name);
 }
 
-// Events mean different things, but a profile has one count for each place.
+// For fdata's header.
 static struct pm_error *name_events(struct pm_activity *activity, struct pm_keyed *events,
 				    size_t count)
 {
-	static const struct pm_topic added = {"events-added", NULL, PM_WARN};
 	PM_TRY(pm_sort_texts(events, count, text_of));
 	for (size_t i = 0; i < count; i++)
 		pm_printf(&activity->events,
 			  " %s:", ((const struct pm_name *)events[i].item)->text);
-	PM_TRY(pm_buf_check(&activity->events));
+	return pm_buf_check(&activity->events);
+}
+
+// Events mean different things, but a profile has one count for each place.
+static struct pm_error *report_events(const struct pm_activity *activity, size_t count)
+{
+	static const struct pm_topic added = {"events-added", NULL, PM_WARN};
 	return count < 2 ? NULL
 			 : pm_notify(activity->ledger, (struct pm_notice){&added},
 				     "the samples of %zu events are added up; --event picks one",
 				     count);
 }
 
-static struct pm_error *take_samples(struct pm_activity *activity, const struct pm_bins *bins)
+static struct pm_error *take_samples(struct pm_activity *activity, const struct pm_bins *bins,
+				     size_t *ret_events)
 {
 	PM_VEC(struct pm_keyed) events = {0};
 	struct pm_error *error = PM_RESERVE(&activity->samples, bins->used);
@@ -68,6 +74,7 @@ static struct pm_error *take_samples(struct pm_activity *activity, const struct 
 		}
 	}
 	error = error ?: name_events(activity, events.at, events.len);
+	*ret_events = events.len;
 	free(events.at);
 	return error ?: pm_sort_keys(activity->samples.at, activity->samples.len);
 }
@@ -118,8 +125,11 @@ static struct pm_error *list_branch_addresses(struct pm_activity *activity)
 struct pm_error *pm_activity_take(struct pm_activity *activity, const struct pm_perf_counts *counts)
 {
 	static const struct pm_topic idle = {"no-samples", NULL, PM_WARN};
-	PM_TRY(take_samples(activity, &counts->samples));
+	size_t events;
+	PM_TRY(take_samples(activity, &counts->samples, &events));
 	PM_TRY(take_branches(activity, &counts->branches));
+	PM_TRY(report_events(activity,
+			     activity->branches.len ? counts->branch_events.used : events));
 	if (!activity->branches.len && !activity->samples.len)
 		return pm_notify(activity->ledger, (struct pm_notice){&idle},
 				 "%s: no sample lies in it", activity->subject.path);

@@ -114,6 +114,7 @@ static struct pm_error *commit(const struct pm_recording *recording, struct pm_l
 		error = pm_bins_absorb(&counts->samples, &lane->samples, input->weight)
 				?: pm_bins_absorb(&counts->branches, &lane->branches,
 						  input->weight);
+		error = error ?: pm_bins_absorb(&counts->branch_events, &lane->branch_events, 1);
 	}
 	pm_release(&counts->lock);
 	if (!entries) {
@@ -163,6 +164,7 @@ void pm_perf_counts_free(struct pm_perf_counts *counts)
 {
 	free(counts->samples.at);
 	free(counts->branches.at);
+	free(counts->branch_events.at);
 	pm_set_free(&counts->objects);
 	pm_set_free(&counts->events);
 	pm_arena_free(&counts->arena);

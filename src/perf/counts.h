@@ -52,6 +52,7 @@ struct pm_perf_counts {
 	// With a subject, samples with branch stacks go here instead. {source, target, source of
 	// the next branch}, as offsets in the subject: times taken, and times mispredicted.
 	struct pm_bins branches;
+	struct pm_bins branch_events; // {the pm_name of each event that has given branches}
 
 	pm_lock lock;
 	struct pm_set objects, events;

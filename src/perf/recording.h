@@ -22,9 +22,10 @@ enum { PM_VIEW_CACHE = 256 };
 struct pm_perf_lane {
 	_Alignas(PM_CACHE_LINE) struct pm_window window;
 	const struct pm_recording *recording;
-	struct pm_bins samples, branches; // as in pm_perf_counts
-	struct pm_bins last_reads;	  // {id, thread}: `amount` is the counter's last value
-	uint64_t strays;		  // samples of no known event
+	struct pm_bins samples, branches, branch_events; // as in pm_perf_counts
+	const struct pm_name *last_branch_event;
+	struct pm_bins last_reads; // {id, thread}: `amount` is the counter's last value
+	uint64_t strays;	   // samples of no known event
 	struct pm_waiting_sample {
 		struct pm_bin_key key;
 		uint64_t period;

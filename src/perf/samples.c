@@ -141,11 +141,20 @@ static struct pm_error *take_stack(struct pm_cursor *body, const struct pm_perf_
 	return pm_take(body, *ret_count, BRANCH_SIZE, "a branch stack", ret);
 }
 
+static struct pm_error *note_branch_event(struct pm_perf_lane *lane, const struct pm_name *event)
+{
+	if (event == lane->last_branch_event)
+		return NULL;
+	lane->last_branch_event = event;
+	return pm_bins_add(&lane->branch_events, (struct pm_bin_key){{(uintptr_t)event}}, 1, 0);
+}
+
 static struct pm_error *count_branches(struct pm_perf_lane *lane, const struct sample *sample,
 				       struct pm_cursor *body)
 {
 	const uint8_t *at;
 	uint64_t length, next = PM_ELSEWHERE;
+	bool has_counted = false;
 	PM_TRY(take_stack(body, sample->event, &at, &length));
 	for (; length--; at += BRANCH_SIZE) {
 		uint64_t source = pm_load64(at, body->order),
@@ -155,13 +164,15 @@ static struct pm_error *count_branches(struct pm_perf_lane *lane, const struct s
 		source = offset_in_subject(lane, sample, source);
 		target = offset_in_subject(lane, sample, target);
 		bool was_mispredicted = at[16] & (body->order == PM_LITTLE ? 0x01 : 0x80);
-		if (source != PM_ELSEWHERE || target != PM_ELSEWHERE)
+		if (source != PM_ELSEWHERE || target != PM_ELSEWHERE) {
 			PM_TRY(pm_bins_add(&lane->branches,
 					   (struct pm_bin_key){{source, target, next}}, 1,
 					   was_mispredicted));
+			has_counted = true;
+		}
 		next = source;
 	}
-	return NULL;
+	return has_counted ? note_branch_event(lane, sample->event->counted) : NULL;
 }
 
 // A stack of calls only, or of some other sorts of branch, does not tell what ran in between.
@@ -267,7 +278,9 @@ void pm_clear_lane(struct pm_perf_lane *lane)
 {
 	free(lane->samples.at);
 	free(lane->branches.at);
-	lane->samples = lane->branches = (struct pm_bins){0};
+	free(lane->branch_events.at);
+	lane->samples = lane->branches = lane->branch_events = (struct pm_bins){0};
+	lane->last_branch_event = NULL;
 	lane->strays = lane->waiting_count = 0;
 	lane->recording = NULL;
 }

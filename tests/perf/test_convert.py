@@ -286,6 +286,16 @@ def test_weights_events_and_filters(work):
     assert "only cycles, misses" in convert("fdata", work, "a.data", "--event=x", status=1).err
 
 
+def test_branch_stacks_of_several_events(work):
+    recording = Recording([Event(name, USUAL | ID | BRANCHES) for name in ("a", "b", "idle")])
+    main = recording.load(work) + work["main"]
+    for event, address in [(0, main), (1, main), (0, main), (2, 0x1000)]:
+        recording.sample(address, event=event, branches=[(0x1000, address, False)])
+    both = convert("fdata", work, recording.save())
+    assert both.out == "0 [unknown] 0 1 main 0 0 3\n" and "2 events are added up" in both.err
+    assert convert("fdata", work, "a.data", "--event=b").err == ""
+
+
 def test_only_the_recorded_program_is_used(work):
     recording = with_samples_in(work.path)
     rebuilt = build("-O1")
