@@ -1,5 +1,6 @@
 // From calling contexts to inlined callees. A context whose caller has no samples of its own
 // becomes a function at the top, and is added to any other of that name.
+#include "base/search.h"
 #include "sample/passes.h"
 
 struct nesting {
@@ -103,7 +104,7 @@ static struct pm_error *group_callees(struct nesting *nesting)
 }
 
 struct calls {
-	const struct pm_keyed *at, *end;
+	struct pm_keyed *at, *end;
 };
 
 static uint64_t place_of(const struct pm_keyed *call)
@@ -124,14 +125,20 @@ static struct calls take_calls(struct calls *rest, uint64_t place)
 	return here;
 }
 
+// Makes the calls' keys those of their targets. Only the thread that builds the caller uses them.
+static struct pm_error *sort_by_target(struct calls calls)
+{
+	for (struct pm_keyed *call = calls.at; call < calls.end; call++)
+		call->key = (uintptr_t)((struct pm_sample_function *)call->item)->body->name;
+	size_t count = (size_t)(calls.end - calls.at);
+	return count > 1 ? pm_sort_keys(calls.at, count) : NULL;
+}
+
 static bool is_inlined(struct calls calls, const struct pm_count *target)
 {
-	for (; calls.at < calls.end; calls.at++) {
-		if (((struct pm_sample_function *)calls.at->item)->body->name ==
-		    pm_target_name(target))
-			return true;
-	}
-	return false;
+	size_t past = pm_count_up_to(calls.at, (size_t)(calls.end - calls.at), sizeof(*calls.at),
+				     target->key);
+	return past && calls.at[past - 1].key == target->key;
 }
 
 // The line loses the calls that are inlined now, and goes if nothing is left of its count.
@@ -140,6 +147,7 @@ static struct pm_error *build_line(struct pm_builder *builder, const struct pm_b
 				   uint64_t *removed)
 {
 	uint64_t left = line->count;
+	PM_TRY(sort_by_target(calls));
 	PM_EACH_TARGET(target, line, body) {
 		if (is_inlined(calls, target))
 			left -= PM_MIN(left, target->count);

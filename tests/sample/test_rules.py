@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.sample_model import STYLES, Program, ours, sections, theirs
-from support.tools import PROFMILL, peak_kilobytes, profmill, saved_forms, write
+from support.tools import PROFMILL, peak_kilobytes, profmill, run, saved_forms, write
 
 MAX = 2**64 - 1
 SMALL = "main:30:1\n 1: 10 f:4 café:3\n 2.1: f:20\n  1: 20\nf:5:4\n 1: 5\n"
@@ -132,6 +132,16 @@ def test_callees_within_contexts_keep_their_names():
 
 
 @pytest.mark.threads
+@pytest.mark.unsanitized
+def test_nesting_a_call_with_many_targets():
+    names = [f"f{number}" for number in range(100_000)]
+    text = f"[main]:{len(names) + 7}:1\n 1: {len(names) + 7} kept:7 {':1 '.join(names)}:1\n"
+    write("in", text + "".join(f"[main:1 @ {name}]:1:1\n 1: 1\n" for name in names))
+    command = PROFMILL, "merge", "--text", "--convert-sample-profile-layout=nest", "in"
+    nested = run("prlimit", "--cpu=5", *command).out  # a search through all calls takes longer
+    assert nested.startswith(f"main:{len(names) + 7}:1\n 1: 7 kept:7\n 1: f0:1\n")
+
+
 def test_many_small_additions_to_one_large_function():
     rng = random.Random(0)
     places = [f"{rng.randrange(9000)}.{rng.randrange(3)}" for _ in range(30000)]
