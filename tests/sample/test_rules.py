@@ -210,8 +210,20 @@ def test_a_large_input_counts_whole_or_not_at_all():
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("mode", ["any", "all"])
-@pytest.mark.parametrize("threads, growth", [(1, 1.1), (2, 1.5)])  # one may miss a short merge
-def test_memory_follows_the_output(mode, threads, growth):
+def test_memory_follows_the_output(mode):
     inputs = Program(4, "lines", 6000).files(4)
-    command = PROFMILL, "merge", f"-j{threads}", f"--failure-mode={mode}", "-o", "out"
-    assert peak_kilobytes(*command, *inputs * 10) < growth * peak_kilobytes(*command, *inputs)
+    command = PROFMILL, "merge", "-j1", f"--failure-mode={mode}", "-o", "out"
+    assert peak_kilobytes(*command, *inputs * 10) < 1.1 * peak_kilobytes(*command, *inputs)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("mode", ["any", "all"])
+def test_memory_follows_the_output_on_two_threads(mode):
+    """A thread that misses a short merge saves its buffers and its share of a staged input. So the
+    profile is large beside those: 56 inputs, each with functions of its own."""
+    body = "".join(f" {line}: 1\n" for line in range(100))
+    texts = ["".join(f"f{i}_{j}:100:1\n{body}" for j in range(1000)) for i in range(56)]
+    texts[0] += "#" * (4 << 20)  # large inputs share a stage
+    inputs = [write(f"in{i}", text) for i, text in enumerate(texts)]
+    command = PROFMILL, "merge", "-j2", f"--failure-mode={mode}", "-o", "out"
+    assert peak_kilobytes(*command, *inputs * 10) < 1.1 * peak_kilobytes(*command, *inputs)
