@@ -46,6 +46,8 @@ struct pm_error *pm_sample_settle(struct pm_sample_profile *profile, bool names_
 // another. The symbol replaces the MD5.
 struct pm_error *pm_sample_settle_inputs(struct pm_sample_profile *profile);
 
+// rename.c
+
 // Adds the functions to the table, with each name that has a note replaced by that.
 struct pm_error *pm_sample_add_renamed(struct pm_sample_profile *profile, const pm_functions *list);
 
