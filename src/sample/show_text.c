@@ -2,13 +2,6 @@
 
 #include <inttypes.h>
 
-static void put_label(struct pm_buf *buf, size_t indent, uint64_t place)
-{
-	pm_put_indent(buf, indent);
-	pm_put_place(buf, place);
-	pm_put(buf, ": ");
-}
-
 static inline void put_line(struct pm_buf *buf, size_t indent, const char *text)
 {
 	pm_put_indent(buf, indent);
@@ -21,7 +14,7 @@ static void put_vtables(struct pm_buf *buf, const struct pm_body *body,
 {
 	if (!pm_find_vtables(body, next, place))
 		return;
-	put_label(buf, indent, place);
+	pm_put_line_start(buf, indent, place);
 	pm_put(buf, "vtables:");
 	pm_put_targets(buf, body, *next, style->put_name);
 	pm_put(buf, " \n");
@@ -37,7 +30,7 @@ static void put_lines(struct pm_buf *buf, const struct pm_body *body, size_t ind
 	}
 	put_line(buf, indent, "Samples collected in the function's body {\n");
 	for (const struct pm_count *line = body->counts, *next; line < end; line = next) {
-		put_label(buf, indent + 2, pm_count_place(line));
+		pm_put_line_start(buf, indent + 2, pm_count_place(line));
 		pm_put_decimal(buf, line->count);
 		next = pm_next_site(line, end);
 		if (next > line + 1) {
@@ -70,7 +63,7 @@ static void put_body(struct pm_buf *buf, const struct pm_body *body, size_t inde
 	put_line(buf, indent, "Samples collected in inlined callsites {\n");
 	const struct pm_count *vtables = pm_body_vtables(body);
 	PM_EACH_BODY(callee, pm_callees(body)) {
-		put_label(buf, indent + 2, callee->place);
+		pm_put_line_start(buf, indent + 2, callee->place);
 		pm_put(buf, "inlined callee: ");
 		style->put_name(buf, pm_name_str(callee->name));
 		pm_put(buf, ": ");

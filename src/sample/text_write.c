@@ -31,9 +31,9 @@ const struct pm_count *pm_find_vtables(const struct pm_body *body, const struct 
 	return *next < end && pm_count_place(*next) == place ? *next : NULL;
 }
 
-static void put_label(struct pm_buf *buf, size_t depth, uint64_t place)
+void pm_put_line_start(struct pm_buf *buf, size_t indent, uint64_t place)
 {
-	pm_put_indent(buf, depth);
+	pm_put_indent(buf, indent);
 	pm_put_place(buf, place);
 	pm_put(buf, ": ");
 }
@@ -41,7 +41,7 @@ static void put_label(struct pm_buf *buf, size_t depth, uint64_t place)
 static void put_vtables(struct pm_buf *buf, const struct pm_body *body, const struct pm_count *site,
 			size_t depth)
 {
-	put_label(buf, depth, pm_count_place(site));
+	pm_put_line_start(buf, depth, pm_count_place(site));
 	pm_put(buf, "vtables");
 	pm_put_targets(buf, body, site, pm_put_str);
 	pm_put(buf, " \n");
@@ -61,7 +61,7 @@ static void put_lines(struct pm_buf *buf, const struct pm_body *body, size_t dep
 	const struct pm_count *vtables = pm_body_vtables(body), *next = vtables;
 	for (const struct pm_count *line = body->counts; line < vtables;
 	     line = pm_next_site(line, vtables)) {
-		put_label(buf, depth, pm_count_place(line));
+		pm_put_line_start(buf, depth, pm_count_place(line));
 		pm_put_decimal(buf, line->count);
 		pm_put_targets(buf, body, line, pm_put_str);
 		pm_put_char(buf, '\n');
@@ -96,7 +96,7 @@ static void put_body(struct pm_buf *buf, const struct pm_body *body, size_t dept
 	struct loose_vtables rest = {body->counts, vtables, vtables};
 	PM_EACH_BODY(callee, pm_callees(body)) {
 		put_vtables_before(buf, body, &rest, callee->place, depth);
-		put_label(buf, depth, callee->place);
+		pm_put_line_start(buf, depth, callee->place);
 		pm_put_str(buf, pm_name_str(callee->name));
 		pm_put_char(buf, ':');
 		pm_put_decimal(buf, callee->total);

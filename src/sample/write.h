@@ -43,6 +43,8 @@ struct pm_error *pm_write_functions(struct pm_sample_writer *writer, pm_function
 struct pm_error *pm_writer_drain(struct pm_sample_writer *writer, struct pm_buf *buf);
 
 void pm_put_indent(struct pm_buf *buf, size_t width);
+// "  3.1: ".
+void pm_put_line_start(struct pm_buf *buf, size_t indent, uint64_t place);
 
 // " name:count" for each target.
 void pm_put_targets(struct pm_buf *buf, const struct pm_body *body, const struct pm_count *site,
