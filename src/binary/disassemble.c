@@ -9,7 +9,6 @@
 
 #include "base/child.h"
 #include "base/lines.h"
-#include "base/search.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -199,11 +198,6 @@ struct pm_error *pm_disassemble(struct pm_disassembly *disassembly, struct pm_po
 			listing->len = 0;
 	}
 	return error;
-}
-
-size_t pm_instruction_at(const struct pm_listing *listing, uint64_t address)
-{
-	return PM_MAX(PM_COUNT_UP_TO(listing, address), 1) - 1;
 }
 
 void pm_disassembly_free(struct pm_disassembly *disassembly)

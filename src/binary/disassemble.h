@@ -27,9 +27,6 @@ struct pm_disassembly {
 // $CMAKE_OBJDUMP names the objdump, and may carry arguments. No shell is started.
 struct pm_error *pm_disassemble(struct pm_disassembly *disassembly, struct pm_pool *pool);
 
-// The place of the instruction that holds an address of the listing, which must not be empty.
-size_t pm_instruction_at(const struct pm_listing *listing, uint64_t address);
-
 void pm_disassembly_free(struct pm_disassembly *disassembly);
 
 // code_image.c: an ELF file with a section for each listing, under a symbol that is

@@ -53,3 +53,8 @@ struct pm_error *pm_load_libdw(void)
 	return has_libdw ? NULL
 			 : pm_fail(PM_SYSTEM, "cannot load libdw.so.1; install elfutils' libdw");
 }
+
+struct pm_error *pm_fail_in_libdw(void)
+{
+	return pm_fail(PM_MALFORMED, PM_DWARF_MALFORMED ": %s", pm_libdw.dwarf_errmsg(-1));
+}

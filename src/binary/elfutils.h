@@ -36,3 +36,8 @@ extern struct pm_libdw {
 // Any thread may call these, any number of times.
 struct pm_error *pm_load_libelf(void);
 struct pm_error *pm_load_libdw(void);
+
+#define PM_DWARF_MALFORMED "malformed DWARF"
+
+// The error for the call of libdw that has just failed.
+__attribute__((returns_nonnull)) struct pm_error *pm_fail_in_libdw(void);

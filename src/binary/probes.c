@@ -20,11 +20,6 @@ struct reading {
 	const struct pm_elf *elf;
 };
 
-static struct pm_error *fail_in_libdw(void)
-{
-	return pm_fail(PM_MALFORMED, "malformed DWARF: %s", pm_libdw.dwarf_errmsg(-1));
-}
-
 static const char *text_of(Dwarf_Attribute *attribute)
 {
 	return attribute ? pm_libdw.dwarf_formstring(attribute) : NULL;
@@ -141,7 +136,7 @@ static struct pm_error *visit(struct walk *walk, Dwarf_Die *parent, Dwarf_Die en
 		if (probe && pm_libdw.dwarf_tag(&entry) == TAG_LLVM_ANNOTATION)
 			filled |= annotate(probe, &entry);
 		if (status < 0 || pm_libdw.dwarf_siblingof(&entry, &other) < 0)
-			return fail_in_libdw();
+			return pm_fail_in_libdw();
 		next = other.addr; // after the last child, that of the zero which ends them
 	}
 	if (probe) {
@@ -159,7 +154,7 @@ static struct pm_error *enter_unit(struct walk *walk)
 	uint8_t type, address_size;
 	if (pm_libdw.dwarf_cu_info(walk->top.cu, NULL, &type, NULL, &split, NULL, &address_size,
 				   NULL) != 0)
-		return fail_in_libdw();
+		return pm_fail_in_libdw();
 	if (type == DW_UT_skeleton && !split.addr) {
 		Dwarf_Attribute found;
 		const char *name = text_of(
@@ -175,11 +170,11 @@ static struct pm_error *enter_unit(struct walk *walk)
 	if (pm_libdw.dwarf_next_unit(pm_libdw.dwarf_cu_getdwarf(walk->top.cu),
 				     offset - pm_libdw.dwarf_cuoffset(&walk->top), &end, NULL, NULL,
 				     NULL, NULL, NULL, NULL, NULL) != 0)
-		return fail_in_libdw();
+		return pm_fail_in_libdw();
 	// A damaged length may reach past the section.
 	Dwarf_Die last;
 	if (!pm_libdw.dwarf_offdie(pm_libdw.dwarf_cu_getdwarf(walk->top.cu), end - 1, &last))
-		return fail_in_libdw();
+		return pm_fail_in_libdw();
 	walk->end = (const uint8_t *)walk->top.addr + (end - offset);
 	return NULL;
 }
@@ -191,12 +186,12 @@ static struct pm_error *read_unit(void *context, size_t item)
 	struct walk walk = {&probes->units.at[item], probes->wants_sources,
 			    .order = reading->elf->order};
 	if (!pm_libdw.dwarf_offdie(probes->readers.at[pm_worker()], walk.unit->offset, &walk.top))
-		return fail_in_libdw();
+		return pm_fail_in_libdw();
 	PM_TRY(enter_unit(&walk));
 	Dwarf_Die first;
 	int status = pm_libdw.dwarf_child(&walk.top, &first);
 	if (status)
-		return status < 0 ? fail_in_libdw() : NULL;
+		return status < 0 ? pm_fail_in_libdw() : NULL;
 	return visit(&walk, &walk.top, first, NULL, 0, &(uint8_t *){0});
 }
 
@@ -217,7 +212,7 @@ struct pm_error *pm_read_probes(struct pm_probes *probes, const struct pm_elf *e
 	while (probes->readers.len < pm_pool_threads(pool)) {
 		Dwarf *reader = pm_libdw.dwarf_begin_elf(elf->handle, DWARF_C_READ, NULL);
 		if (!reader)
-			return fail_in_libdw();
+			return pm_fail_in_libdw();
 		probes->readers.at[probes->readers.len++] = reader;
 	}
 	for (Dwarf_Off offset = 0, next;; offset = next) {
@@ -226,7 +221,7 @@ struct pm_error *pm_read_probes(struct pm_probes *probes, const struct pm_elf *e
 			pm_libdw.dwarf_next_unit(probes->readers.at[0], offset, &next, &header_size,
 						 NULL, NULL, NULL, NULL, NULL, NULL);
 		if (status < 0)
-			return fail_in_libdw();
+			return pm_fail_in_libdw();
 		if (status)
 			break;
 		PM_TRY(PM_PUSH(&probes->units, (struct pm_probe_unit){offset + header_size}));

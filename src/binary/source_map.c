@@ -4,7 +4,6 @@
 
 #include <dwarf.h>
 
-#define PHRASE "malformed DWARF"
 #define NO_SCOPE SIZE_MAX
 
 enum { MAX_DEPTH = 1000 };	    // of entries within entries
@@ -30,11 +29,6 @@ struct mapper {
 	PM_VEC(struct range) pieces; // ascending and apart, each with its innermost scope
 	PM_VEC(struct range) open;
 };
-
-static struct pm_error *fail_in_libdw(void)
-{
-	return pm_fail(PM_MALFORMED, PHRASE ": %s", pm_libdw.dwarf_errmsg(-1));
-}
 
 // Skips those of code that the linker dropped.
 static bool next_range(const struct mapper *mapper, Dwarf_Die *entry, ptrdiff_t *place,
@@ -133,7 +127,7 @@ static struct pm_error *read_children(struct mapper *mapper, Dwarf_Die *parent, 
 		if (mapper->is_thorough || scope != NO_SCOPE || tag == DW_TAG_namespace)
 			PM_TRY(read_children(mapper, &entry, scope, depth + 1));
 	}
-	return status < 0 ? fail_in_libdw() : NULL;
+	return status < 0 ? pm_fail_in_libdw() : NULL;
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -181,7 +175,7 @@ static struct pm_error *read_unit(struct mapper *mapper, Dwarf_Die *unit, Dwarf_
 	if (!pm_libdw.dwarf_attr(unit, DW_AT_stmt_list, &attribute))
 		return NULL;
 	if (pm_libdw.dwarf_formudata(&attribute, &offset) != 0)
-		return fail_in_libdw();
+		return pm_fail_in_libdw();
 	PM_TRY(pm_arena_copy(&mapper->map->arena, pm_str(name_of(entries)), &mapper->unit));
 	mapper->ranges.len = mapper->pieces.len = mapper->open.len = 0;
 	mapper->is_thorough = false;
@@ -213,7 +207,7 @@ static struct pm_error *read_units(struct mapper *mapper, Dwarf *dwarf)
 		int status =
 			pm_libdw.dwarf_get_units(dwarf, before, &unit, NULL, &type, &top, NULL);
 		if (status)
-			return status < 0 ? fail_in_libdw() : NULL;
+			return status < 0 ? pm_fail_in_libdw() : NULL;
 		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
 		    !is_wanted(mapper, &top, false))
 			continue;
@@ -243,12 +237,12 @@ struct pm_error *pm_map_sources(struct pm_source_map *map, const struct pm_progr
 	PM_TRY(pm_load_libdw());
 	Dwarf *dwarf = pm_libdw.dwarf_begin_elf(file->handle, DWARF_C_READ, NULL);
 	if (!dwarf)
-		return fail_in_libdw();
+		return pm_fail_in_libdw();
 	Elf_Data *data = pm_libelf.elf_getdata(lines->handle, NULL); // libdw has unpacked it
 	struct pm_str bytes =
 		data && data->d_buf ? (struct pm_str){data->d_buf, data->d_size} : pm_str("");
 	struct mapper mapper = {
-		map,	   &program->elf, pm_cursor_over(bytes, 0, file->order, PHRASE),
+		map,	   &program->elf, pm_cursor_over(bytes, 0, file->order, PM_DWARF_MALFORMED),
 		addresses, count,	  calloc(count + 1, sizeof(bool))};
 	struct pm_error *error = mapper.is_taken ? read_units(&mapper, dwarf) : &pm_no_memory;
 	pm_libdw.dwarf_end(dwarf);
