@@ -50,7 +50,11 @@ static void radix_sort(struct pm_keyed *elements, struct pm_keyed *spare, size_t
 
 struct pm_error *pm_sort_keys(struct pm_keyed *elements, size_t count)
 {
-	struct pm_keyed *spare = reallocarray(NULL, count + 1, sizeof(*spare));
+	if (count <= INSERTION_LIMIT) {
+		insertion_sort(elements, count);
+		return NULL;
+	}
+	struct pm_keyed *spare = reallocarray(NULL, count, sizeof(*spare));
 	if (!spare)
 		return &pm_no_memory;
 	radix_sort(elements, spare, count);

@@ -21,10 +21,10 @@ struct pm_fdata_batch {
 // malformed; `*rest` then starts with its line.
 const char *pm_parse_fdata(struct pm_str *rest, bool no_lbr, struct pm_fdata_batch *batch);
 
-// The same, faster, for branch records without any irregularity. It takes nothing and returns false
-// if it meets one, or the processor lacks AVX-512. It may read back as far as `readable`.
-bool pm_parse_plain_branches(struct pm_str *rest, const char *readable,
-			     struct pm_fdata_batch *batch);
+// The same, faster, for branches or samples without any irregularity. It takes nothing and returns
+// false if it meets one, or the processor lacks AVX-512. It may read back as far as `readable`.
+bool pm_parse_plain_fdata(struct pm_str *rest, const char *readable, bool no_lbr,
+			  struct pm_fdata_batch *batch);
 
 // Returns where the number ends, or NULL if there is none or it is too large.
 const char *pm_read_digits(const char *start, const char *end, unsigned base, uint64_t *ret);

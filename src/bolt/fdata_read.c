@@ -175,7 +175,7 @@ static struct pm_error *read_part(void *context, size_t number)
 	while (rest.len) {
 		struct pm_fdata_batch batch;
 		const char *fault = NULL;
-		if (no_lbr || !pm_parse_plain_branches(&rest, part.text.at, &batch))
+		if (!pm_parse_plain_fdata(&rest, part.text.at, no_lbr, &batch))
 			fault = pm_parse_fdata(&rest, no_lbr, &batch);
 		if (fault)
 			return fail_in_line(reading, fault, rest,

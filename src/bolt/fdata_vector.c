@@ -1,13 +1,14 @@
-// The fast path for branch records as BOLT writes them. The general parser cannot start on a
-// field before it has found the end of the last, and branches on whether two names are the same.
-// Here the newlines are found first, so lines overlap in the processor, and a line is taken apart
-// from both ends without a branch:
+// The fast path for branch records and samples as BOLT writes them. The general parser cannot start
+// on a field before it has found the end of the last, and branches on whether two names are the
+// same. Here the newlines are found first, so lines overlap in the processor, and a line is taken
+// apart from both ends without a branch:
 //
 //     1 source 1a2 1 target 1b0 3 1500
 //     ------------>        <----------
 //
-// Names are not scanned for stray bytes. Each line is seen to have its 8 separators, so if
-// the batch has no more blanks and control characters than that, and no backslash, there are none.
+// Names are not scanned for stray bytes. Each line is seen to have its 8 separators (a sample has
+// 4), so if the batch has no more blanks and control characters than that, and no backslash, there
+// are none.
 #include "base/simd.h"
 #include "bolt/fdata_lines.h"
 
@@ -182,11 +183,11 @@ INLINE const char *find_blank(const char *at)
 	return at + _tzcnt_u64(blanks);
 }
 
-// Starts a run of lines with the same source. The line is known to have a blank after its type.
-INLINE bool start_run(const char *line, size_t row, struct source *source,
+// Starts a run of lines with the same source.
+INLINE bool start_run(const char *line, const char *name_end, size_t row, struct source *source,
 		      struct pm_fdata_batch *batch)
 {
-	struct pm_str place = {line, (size_t)(find_blank(line + 2) - line)};
+	struct pm_str place = {line, (size_t)(name_end - line)};
 	size_t len = place.len + 1;
 	*source = (struct source){line, len, len / BLOCK * BLOCK,
 				  _bzhi_u64(UINT64_MAX, len % BLOCK), source->number};
@@ -209,7 +210,21 @@ INLINE uint64_t take_target(struct pm_str target, const struct source *source, s
 	return number;
 }
 
-INLINE bool take_lines(const char *line, struct lines *lines, struct pm_fdata_batch *batch)
+// All that follows a branch's source.
+INLINE bool take_branch(const char *offset, const char *name_end, const struct source *source,
+			size_t *places, struct pm_fdata_batch *batch, size_t row,
+			const char **ret_offset_end)
+{
+	const char *offset_end = *ret_offset_end = offset + _tzcnt_u32(find_blanks(offset));
+	struct pm_str target = {offset_end + 1, (size_t)(name_end - offset_end - 1)};
+	if (offset_end >= name_end || *offset_end != ' ' || !is_place(target))
+		return false;
+	batch->rows[row].key[PM_FDATA_TARGET] = take_target(target, source, places, batch);
+	return true;
+}
+
+INLINE bool take_lines(const char *line, bool no_lbr, struct lines *lines,
+		       struct pm_fdata_batch *batch)
 {
 	struct source source = {.at = line, .len = PTRDIFF_MAX};
 	size_t places = 1, count = lines->count;
@@ -218,57 +233,69 @@ INLINE bool take_lines(const char *line, struct lines *lines, struct pm_fdata_ba
 		// NOLINTNEXTLINE(*.uninitialized.Assign): the analyzer does not know popcnt
 		const char *end = lines->ends[i];
 		uint32_t blanks = find_blanks(end - TAIL);
-		if (_mm_popcnt_u32(blanks) < 3)
+		if (_mm_popcnt_u32(blanks) < (no_lbr ? 2 : 3))
 			return false;
 		const char *last = take_last_blank(end, &blanks);
-		const char *second = take_last_blank(end, &blanks);
-		const char *name_end = take_last_blank(end, &blanks);
-		if (name_end + 1 - line < (ptrdiff_t)source.len || !is_source(line, &source)) {
+		const char *second = no_lbr ? last : take_last_blank(end, &blanks);
+		const char *name_end = take_last_blank(end, &blanks); // of the last name
+		ptrdiff_t spare = name_end + 1 - line - (ptrdiff_t)source.len;
+		if ((no_lbr ? spare != 0 : spare < 0) || !is_source(line, &source)) {
 			source.number = places++;
-			if (name_end <= line + 2 || !start_run(line, i, &source, batch))
+			if (name_end <= line + 2 ||
+			    !start_run(line, no_lbr ? name_end : find_blank(line + 2), i, &source,
+				       batch))
 				return false;
 		}
-		struct pm_row *row = &batch->rows[i];
-		const char *offset = line + source.len;
-		const char *offset_end = offset + _tzcnt_u32(find_blanks(offset));
-		struct pm_str target = {offset_end + 1, (size_t)(name_end - offset_end - 1)};
-		if (offset_end >= name_end || *offset_end != ' ' || !is_place(target))
-			return false;
-		row->key[PM_FDATA_TARGET] = take_target(target, &source, &places, batch);
+		// A sample's two numbers are converted twice.
 		const char **ends = lines->number_ends[i];
-		ends[0] = offset_end, ends[1] = second, ends[2] = end, ends[3] = last;
+		ends[0] = last, ends[1] = second, ends[2] = end, ends[3] = no_lbr ? end : last;
+		if (!no_lbr &&
+		    !take_branch(line + source.len, name_end, &source, &places, batch, i, &ends[0]))
+			return false;
 	}
 	batch->row_count = batch->runs[batch->run_count].first_row = (uint32_t)count;
 	batch->place_count = places;
 	return true;
 }
 
-AVX512 static bool parse(struct pm_str *rest, const char *readable, struct pm_fdata_batch *batch)
+INLINE bool parse(struct pm_str *rest, const char *readable, bool no_lbr,
+		  struct pm_fdata_batch *batch)
 {
 	struct lines lines;
-	if (!find_lines(*rest, &lines) || !lines.count || lines.separators != lines.count * 8 ||
-	    lines.ends[0] - readable < TAIL)
+	if (!find_lines(*rest, &lines) || !lines.count ||
+	    lines.separators != lines.count * (no_lbr ? 4 : 8) || lines.ends[0] - readable < TAIL)
 		return false;
 	// NOLINTNEXTLINE(*.UndefinedBinaryOperatorResult): there is a line, so these are set
-	if (!take_lines(rest->at, &lines, batch) || lines.number_ends[0][0] - readable < 8 ||
-	    !take_numbers(&lines, batch))
+	if (!take_lines(rest->at, no_lbr, &lines, batch) ||
+	    lines.number_ends[0][0] - readable < 8 || !take_numbers(&lines, batch))
 		return false;
+	for (struct pm_row *row = batch->rows; no_lbr && row < batch->rows + lines.count; row++) {
+		row->key[PM_FDATA_TARGET] = row->key[PM_FDATA_TARGET_OFFSET] = 0;
+		row->counts[PM_FDATA_MISPREDICTIONS] = 0;
+	}
 	*rest = pm_str_from(*rest, (size_t)(lines.ends[lines.count - 1] + 1 - rest->at));
 	return true;
 }
 
-bool pm_parse_plain_branches(struct pm_str *rest, const char *readable,
-			     struct pm_fdata_batch *batch)
+AVX512 static bool parse_either(struct pm_str *rest, const char *readable, bool no_lbr,
+				struct pm_fdata_batch *batch)
 {
-	return strcmp(pm_simd()->name, "avx512") == 0 && parse(rest, readable, batch);
+	return no_lbr ? parse(rest, readable, true, batch) : parse(rest, readable, false, batch);
+}
+
+bool pm_parse_plain_fdata(struct pm_str *rest, const char *readable, bool no_lbr,
+			  struct pm_fdata_batch *batch)
+{
+	return strcmp(pm_simd()->name, "avx512") == 0 &&
+	       parse_either(rest, readable, no_lbr, batch);
 }
 
 #else
 
-bool pm_parse_plain_branches(struct pm_str *rest, const char *readable,
-			     struct pm_fdata_batch *batch)
+bool pm_parse_plain_fdata(struct pm_str *rest, const char *readable, bool no_lbr,
+			  struct pm_fdata_batch *batch)
 {
-	(void)rest, (void)readable, (void)batch;
+	(void)rest, (void)readable, (void)no_lbr, (void)batch;
 	return false;
 }
 

@@ -235,7 +235,7 @@ def test_damaged_files_count_whole_or_not_at_all():
     assert profmill("merge", *merged).bytes == lenient.bytes
 
 
-def plain_branches(rng, lines):
+def plain_records(rng, lines, no_lbr):
     """Records as BOLT writes them, with names and numbers of all lengths."""
 
     def place():
@@ -246,6 +246,8 @@ def plain_branches(rng, lines):
         return rng.getrandbits(rng.choice([1, 1, 1, 4, 4, 8, 8, 12, 23, 24, 28, 29, 64]))
 
     def record(source):
+        if no_lbr:
+            return f"{source} {number():x} {number() >> rng.choice([0, 9])}\n"
         target = rng.choice([source, place()])
         return f"{source} {number():x} {target} {number():x} {number() % 999} {number() >> 9}\n"
 
@@ -254,7 +256,8 @@ def plain_branches(rng, lines):
 
 
 @pytest.mark.skipif("avx512bw" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX-512")
-def test_the_vector_parser_agrees_with_the_general_one():
+@pytest.mark.parametrize("header", [b"", b"no_lbr\n"])
+def test_the_vector_parser_agrees_with_the_general_one(header):
     rng = random.Random(1)
     pieces = [
         b"",
@@ -264,15 +267,15 @@ def test_the_vector_parser_agrees_with_the_general_one():
         b" 1",
         *(bytes([c]) for c in b"   \n\n\r\t\\\0\xff/039:@AF`afg"),
     ]
-    write("in/whole", plain_branches(rng, 20_000))
+    write("in/whole", header + plain_records(rng, 20_000, header))
     for number in range(4000):
-        text = bytearray(plain_branches(rng, 12))
+        text = bytearray(plain_records(rng, 12, header))
         # A separator that is lost here may turn up there.
         separators = [at for at, byte in enumerate(text) if byte <= 32]
         for _ in range(rng.randint(1, 2)):
             at = max(rng.choice(separators) + rng.randint(-2, 2), 0)
             text[at : at + rng.randrange(3)] = rng.choice(pieces)
-        write(f"in/{number}", plain_branches(rng, 3) + text)
+        write(f"in/{number}", header + plain_records(rng, 3, header) + text)
     results = []
     for variant in ("avx512", "portable"):
         options = ["--failure-mode=all", "--report=report.json"]
