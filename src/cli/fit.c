@@ -1,7 +1,6 @@
 #include "cli/fit.h"
 
 #include "instr/instr.h"
-#include "merge/driver.h"
 
 static const struct pm_topic idle = {"option-ignored", NULL, PM_WARN, .prints_all = true};
 
@@ -119,11 +118,9 @@ static bool is_tolerated(const struct pm_command_line *line, const char *name, e
 	       !is_among(name, strict, PM_COUNT(strict));
 }
 
-struct pm_error *pm_check_fit(const struct pm_command_line *line, pm_kind_set kinds,
+struct pm_error *pm_check_fit(const struct pm_command_line *line, const struct pm_kind *kind,
 			      struct pm_ledger *ledger)
 {
-	const struct pm_kind *kind;
-	PM_TRY(pm_detect_kind(ledger, kinds, &kind));
 	ledger->kind = kind->name;
 	PM_EACH(name, &line->given) {
 		if (!applies(line, *name, kind->id) && !is_tolerated(line, *name, kind->id))

@@ -13,9 +13,9 @@
 // What llvm-profdata's merge takes although no merge has a use for it.
 extern const struct pm_option pm_idle_merge_table[];
 
-// Before the work: finds the kind, among `kinds`, of the ledger's inputs, notes it there, and
-// refuses the options that do not go with it.
-struct pm_error *pm_check_fit(const struct pm_command_line *line, pm_kind_set kinds,
+// Before the work: notes the inputs' kind in the ledger, and refuses the options that do not go
+// with it.
+struct pm_error *pm_check_fit(const struct pm_command_line *line, const struct pm_kind *kind,
 			      struct pm_ledger *ledger);
 
 // Refuses the options that shape a profile's file, for a merge that writes something else.

@@ -103,8 +103,11 @@ static struct pm_error *merge(void *context, struct pm_ledger *ledger)
 			       program_invocation_short_name);
 	if (flags->dump_inputs)
 		return dump_inputs(ledger);
-	if (flags->line)
-		PM_TRY(pm_check_fit(flags->line, flags->options.kinds, ledger));
+	if (flags->line) {
+		const struct pm_kind *kind = pm_detect_kind(ledger, flags->options.kinds);
+		flags->options.kinds = PM_KIND_BIT(kind->id); // so that it is not detected again
+		PM_TRY(pm_check_fit(flags->line, kind, ledger));
+	}
 	if (flags->prepare)
 		PM_TRY(flags->prepare(flags->prepare_context, flags, ledger));
 	struct pm_output output;

@@ -29,9 +29,8 @@ struct pm_error *pm_open_operands(struct pm_operands *operands, const pm_argumen
 				  pm_kind_set kinds, const char *output_path)
 {
 	struct pm_ledger *ledger = &operands->ledger;
-	const struct pm_kind *kind;
 	PM_TRY(list_operands(ledger, paths, output_path));
-	PM_TRY(pm_detect_kind(ledger, kinds, &kind));
+	const struct pm_kind *kind = pm_detect_kind(ledger, kinds);
 	PM_EACH(input, &ledger->inputs) {
 		PM_TRY(pm_open_profile(input, kind, &operands->files[operands->count]));
 		operands->count++;

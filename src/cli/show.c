@@ -100,15 +100,16 @@ static struct pm_error *show(const char *program, const struct show_flags *flags
 	PM_TRY(pm_input_list_finish(&list, pm_add_input(&list, path, 1)));
 	if (list.output_is_named)
 		return fail_same_file(program);
-	PM_TRY(pm_check_fit(flags->line, flags->kinds, ledger));
+	const struct pm_kind *kind = pm_detect_kind(ledger, flags->kinds);
+	PM_TRY(pm_check_fit(flags->line, kind, ledger));
 	PM_TRY(pm_warn_of_idle_options(flags->line, ledger));
 	if (flags->options.all_functions && flags->options.function && flags->options.function[0])
 		pm_say("warning: -function argument ignored: showing all functions");
 
 	struct pm_output output;
 	PM_TRY(pm_output_open(&output, flags->output));
-	return pm_output_close(&output, pm_show(ledger, flags->kinds, &flags->options,
-						flags->kind_options, &output));
+	return pm_output_close(
+		&output, pm_show(ledger, kind, &flags->options, flags->kind_options, &output));
 }
 
 int pm_show_command(const struct pm_invocation *invocation)

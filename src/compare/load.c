@@ -32,7 +32,7 @@ static struct pm_error *fill_from_sum(struct pm_loaded *loaded, struct pm_str su
 	const struct pm_format *format = pm_recognize(source.head, PM_ALL_KINDS);
 	for (int id = 0; !format && id < PM_KIND_COUNT; id++) { // text without a record
 		const struct pm_kind *kind = pm_kind_of(id);
-		if (kind && kind->name == inputs->kind)
+		if (kind->name == inputs->kind)
 			format = kind->text_format;
 	}
 	loaded->view.ledger = &loaded->ledger;
@@ -92,8 +92,7 @@ struct pm_error *pm_load(struct pm_loaded *loaded, struct pm_ledger *ledger,
 	if (ledger->inputs.len == 1 && first->weight == 1 && !first->error && !converts &&
 	    !options->function && !options->no_function &&
 	    options->failure_mode == PM_FAIL_IF_ANY) {
-		const struct pm_kind *kind;
-		PM_TRY(pm_detect_kind(ledger, options->kinds, &kind));
+		const struct pm_kind *kind = pm_detect_kind(ledger, options->kinds);
 		// The options of these two kinds may change what a merge makes of a lone file.
 		if (options->is_checkpoint ||
 		    (kind->id != PM_KIND_INSTR && kind->id != PM_KIND_SAMPLE))

@@ -2,6 +2,7 @@
 
 #include "base/linux.h"
 #include "merge/inputs.h"
+#include "merge/opened.h"
 
 #include <sys/resource.h>
 
@@ -15,8 +16,7 @@ struct driver {
 	struct pm_progress progress;
 };
 
-struct pm_error *pm_detect_kind(const struct pm_ledger *ledger, pm_kind_set kinds,
-				const struct pm_kind **ret)
+const struct pm_kind *pm_detect_kind(const struct pm_ledger *ledger, pm_kind_set kinds)
 {
 	bool is_open_question = kinds & (kinds - 1);
 	for (size_t i = 0; is_open_question && i < ledger->inputs.len; i++) {
@@ -30,12 +30,10 @@ struct pm_error *pm_detect_kind(const struct pm_ledger *ledger, pm_kind_set kind
 		}
 		const struct pm_format *format = pm_recognize(source.head, kinds);
 		pm_source_close(&source);
-		if (format) {
-			*ret = format->kind;
-			return NULL;
-		}
+		if (format)
+			return format->kind;
 	}
-	return pm_fallback_kind(kinds, ret);
+	return pm_kind_of(__builtin_ctz(kinds));
 }
 
 static struct pm_error *fold_source(const struct driver *driver, struct pm_input *input,
@@ -143,7 +141,7 @@ static struct pm_error *run(struct driver *driver, struct pm_output *output)
 	struct pm_merge_job *job = &driver->job;
 	struct pm_ledger *ledger = job->ledger;
 	PM_TRY(pm_filter_init(&driver->filter, options->function, options->no_function));
-	PM_TRY(pm_detect_kind(ledger, options->kinds, &driver->kind));
+	driver->kind = pm_detect_kind(ledger, options->kinds);
 	ledger->kind = driver->kind->name;
 	job->options = options->kind_options[driver->kind->id];
 	job->remapping = options->remapping;
@@ -177,31 +175,24 @@ struct pm_error *pm_merge(const struct pm_merge_options *options, struct pm_ledg
 	return error;
 }
 
-struct pm_error *pm_show(struct pm_ledger *ledger, pm_kind_set kinds,
+struct pm_error *pm_show(struct pm_ledger *ledger, const struct pm_kind *kind,
 			 const struct pm_show_options *options,
 			 const void *const kind_options[PM_KIND_COUNT], struct pm_output *output)
 {
 	struct pm_input *input = ledger->inputs.at;
-	const struct pm_kind *kind;
-	struct pm_source source;
-	PM_TRY(pm_detect_kind(ledger, kinds, &kind));
-	PM_TRY(pm_error_in(input->path, pm_open_input(input, &source)));
-
+	struct pm_opened file;
+	PM_TRY(pm_open_profile(input, kind, &file));
 	struct pm_show_job job = {.ledger = ledger,
-				  .path = input->path,
-				  .source = &source,
+				  .path = file.path,
+				  .source = &file.source,
+				  .format = file.format,
 				  .common = options,
 				  .options = kind_options[kind->id]};
-	struct pm_error *error = source.size ? pm_format_for(kind, source.head, &job.format)
-					     : pm_fail(PM_TRUNCATED, "empty raw profile file");
-	error = pm_error_in(input->path, error);
-	if (!error)
-		error = pm_pool_create(threads_for(kind, ledger), &job.pool);
-	if (!error)
-		error = kind->show(&job, output);
+	struct pm_error *error =
+		pm_pool_create(threads_for(kind, ledger), &job.pool) ?: kind->show(&job, output);
 	if (!error)
 		input->status = PM_MERGED;
 	pm_pool_destroy(job.pool);
-	pm_source_close(&source);
+	pm_source_close(&file.source);
 	return error;
 }

@@ -35,9 +35,8 @@ struct pm_merge_options {
 		.kinds = PM_ALL_KINDS, .max_skipped = UINT64_MAX, .max_skipped_percent = 100 \
 	}
 
-// The kind, among `kinds`, of the first input that is recognized.
-struct pm_error *pm_detect_kind(const struct pm_ledger *ledger, pm_kind_set kinds,
-				const struct pm_kind **ret);
+// The kind, among `kinds`, of the first input that is recognized. If none is, the first of `kinds`.
+const struct pm_kind *pm_detect_kind(const struct pm_ledger *ledger, pm_kind_set kinds);
 
 // Merges the ledger's inputs into an open output, which the caller then commits. What became of
 // them is in the ledger, also after an error.
@@ -50,7 +49,7 @@ unsigned pm_choose_threads(const struct pm_merge_options *options, const struct 
 struct pm_error *pm_apply_failure_mode(const struct pm_merge_options *options,
 				       const struct pm_ledger *ledger);
 
-// Shows the ledger's only input, whose kind is one of `kinds`.
-struct pm_error *pm_show(struct pm_ledger *ledger, pm_kind_set kinds,
+// Shows the ledger's only input, which must be of `kind`.
+struct pm_error *pm_show(struct pm_ledger *ledger, const struct pm_kind *kind,
 			 const struct pm_show_options *options,
 			 const void *const kind_options[PM_KIND_COUNT], struct pm_output *output);

@@ -48,11 +48,10 @@ const struct pm_format *pm_format_at(size_t index)
 
 const struct pm_kind *pm_kind_of(enum pm_kind_id id)
 {
-	for (size_t i = 0; i < PM_COUNT(formats); i++) {
-		if (formats[i]->kind->id == id)
-			return formats[i]->kind;
-	}
-	return NULL;
+	const struct pm_format *const *format = formats;
+	while ((*format)->kind->id != id) // each kind has one
+		format++;
+	return (*format)->kind;
 }
 
 const struct pm_format *pm_recognize(struct pm_str head, pm_kind_set kinds)
@@ -94,10 +93,4 @@ struct pm_error *pm_format_for(const struct pm_kind *kind, struct pm_str head,
 					 kind->unrecognized, PM_STR_ARG(pm_buf_str(&start)));
 	free(start.at);
 	return error;
-}
-
-struct pm_error *pm_fallback_kind(pm_kind_set kinds, const struct pm_kind **ret)
-{
-	*ret = pm_kind_of(__builtin_ctz(kinds));
-	return *ret ? NULL : pm_fail(PM_UNSUPPORTED, "profiles of that kind are not supported");
 }

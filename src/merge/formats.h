@@ -11,7 +11,6 @@ typedef unsigned pm_kind_set;
 // Walks the table; NULL after its end.
 const struct pm_format *pm_format_at(size_t index);
 
-// NULL if this build has no such kind.
 const struct pm_kind *pm_kind_of(enum pm_kind_id id);
 
 // The format, of one of `kinds`, that these first bytes are recognizably in, or NULL.
@@ -20,6 +19,3 @@ const struct pm_format *pm_recognize(struct pm_str head, pm_kind_set kinds);
 // The format in which `kind` should read a file, or an error that says what the file is instead.
 struct pm_error *pm_format_for(const struct pm_kind *kind, struct pm_str head,
 			       const struct pm_format **ret);
-
-// The kind to assume when no input is recognized: the first of `kinds`.
-struct pm_error *pm_fallback_kind(pm_kind_set kinds, const struct pm_kind **ret);
