@@ -7,7 +7,9 @@ const char *pm_version(void)
 	return PM_VERSION;
 }
 
-locale_t pm_use_plain_locale(void)
+// Profiles write numbers as the "C" locale does, whatever the program has chosen. Returns what to
+// hand to uselocale() afterwards.
+static locale_t use_plain_locale(void)
 {
 	return uselocale(newlocale(LC_ALL_MASK, "C", NULL)); // a constant, which needs no freeing
 }
@@ -65,7 +67,7 @@ struct pm_error *pm_call_begin(struct pm_call *call, const struct pm_file *input
 	*call = (struct pm_call){.options = PM_MERGE_DEFAULTS,
 				 .instr = PM_INSTR_MERGE_DEFAULTS,
 				 .sample = PM_SAMPLE_MERGE_DEFAULTS,
-				 .callers_locale = pm_use_plain_locale()};
+				 .callers_locale = use_plain_locale()};
 	PM_TRY(take_settings(&call->settings, settings));
 	set_options(call);
 

@@ -27,7 +27,3 @@ struct pm_error *pm_call_end(struct pm_call *call, struct pm_error *error);
 
 // The messages of a further ledger.
 void pm_call_tell(const struct pm_call *call, struct pm_ledger *ledger);
-
-// Profiles write numbers as the "C" locale does, whatever the program has chosen. Returns what to
-// hand to uselocale() afterwards.
-locale_t pm_use_plain_locale(void);

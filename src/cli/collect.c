@@ -1,9 +1,9 @@
 // `collect` watches a folder. `run` makes one for a command, and watches it while that runs.
 #include "base/clock.h"
 #include "cli/child.h"
-#include "cli/cli.h"
 #include "cli/fit.h"
 #include "cli/instr_options.h"
+#include "cli/merging.h"
 #include "collect/collector.h"
 
 #include <errno.h>

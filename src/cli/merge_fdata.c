@@ -1,6 +1,6 @@
 // The command line of BOLT's merge-fdata, in front of the merge command.
 #include "bolt/bolt.h"
-#include "cli/cli.h"
+#include "cli/merging.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 struct fdata_flags {
 	struct pm_merge_flags merge;
 	struct pm_bolt_merge_options options;
-	bool is_quiet, wants_version;
+	bool is_quiet;
 };
 
 #define AT(field) offsetof(struct fdata_flags, field)
@@ -19,7 +19,6 @@ static const struct pm_option table[] = {
 	{"print", PM_OPTION_CHOICE, AT(options.listing), "none|exec|branches",
 	 "List the functions by that count, on standard error"},
 	{"quiet", PM_OPTION_FLAG, AT(is_quiet), NULL, "Write no YAML to standard output", "q"},
-	{"version", PM_OPTION_FLAG, AT(wants_version), NULL, "Print the version"},
 	{0},
 };
 // clang-format on
@@ -79,8 +78,7 @@ int pm_merge_fdata_command(const struct pm_invocation *invocation)
 		.groups = groups};
 	int status;
 	if (pm_start_command(invocation, &line, &status))
-		status = flags.wants_version ? pm_conclude(pm_print_version())
-					     : merge(&flags, &line.operands);
+		status = merge(&flags, &line.operands);
 	pm_command_line_free(&line);
 	return status;
 }

@@ -1,7 +1,7 @@
 // What merge does by way of the neutral view: --share, and --to pprof or folded.
 #pragma once
 
-#include "cli/cli.h"
+#include "cli/merging.h"
 
 // It fills a struct pm_merge_flags.
 extern const struct pm_option pm_share_table[];

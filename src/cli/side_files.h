@@ -2,6 +2,7 @@
 // supplements an instrumentation profile.
 #pragma once
 
+#include "cli/merging.h"
 #include "cli/operands.h"
 #include "convert/supplement.h"
 #include "profile/remapping.h"

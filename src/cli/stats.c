@@ -1,5 +1,5 @@
 #include "stats/stats.h"
-#include "cli/cli.h"
+#include "cli/merging.h"
 #include "cli/perf_options.h"
 #include "cli/stats_lnt.h"
 #include "merge/search.h"
