@@ -85,6 +85,7 @@ static struct pm_error *start(struct session *session, const char *folder)
 		return pm_fail(PM_USAGE, "--dump-input-file-list is for merge");
 	if (session->flags.options.kinds & ~PM_COLLECTED_KINDS)
 		return pm_fail(PM_USAGE, "only instrumentation and BOLT profiles are collected");
+	PM_TRY(pm_check_programs(&session->instr.options, session->flags.output));
 	PM_TRY(pm_list_inputs(&session->flags, &(pm_arguments){0}, &session->extra_inputs));
 	pm_watch_signals(&session->signals);
 	return pm_collector_open(collector);

@@ -30,7 +30,7 @@ static struct pm_error *list_inputs(const char *path, const char *output, struct
 	pm_input_list_init(&list, ledger, output, NULL);
 	struct pm_error *error = pm_add_input(&list, path, 1);
 	if (!error && (list.output_is_named || list.output_found_as))
-		error = pm_fail(PM_USAGE, "%s: the output would replace an input", output);
+		error = pm_fail_replaces_input(output);
 	return pm_input_list_finish(&list, error);
 }
 

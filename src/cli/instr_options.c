@@ -1,5 +1,7 @@
 #include "cli/instr_options.h"
 
+#include "merge/file_id.h"
+
 static struct pm_error *parse_version(const char *value, void *field)
 {
 	if (!pm_parse_decimal(pm_str(value), field) || !*(uint64_t *)field)
@@ -107,6 +109,14 @@ const struct pm_instr_merge_options *pm_instr_merge_options(struct pm_instr_merg
 	flags->options.correlation.directories = flags->debug_directories.at;
 	flags->options.correlation.directory_count = flags->debug_directories.len;
 	return &flags->options;
+}
+
+struct pm_error *pm_check_programs(const struct pm_instr_merge_options *options,
+				   const char *output_path)
+{
+	const char *const paths[] = {options->correlation.binary_file,
+				     options->correlation.debug_info, options->memprof.program};
+	return pm_check_none_is_output(paths, PM_COUNT(paths), output_path);
 }
 
 static struct pm_error *parse_cutoffs(const char *value, void *field)

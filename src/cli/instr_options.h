@@ -20,3 +20,7 @@ extern const struct pm_option pm_instr_merge_table[], pm_instr_show_table[];
 // After parsing, these give the kind's options.
 const struct pm_instr_merge_options *pm_instr_merge_options(struct pm_instr_merge_flags *flags);
 const struct pm_instr_show_options *pm_instr_show_options(struct pm_instr_show_flags *flags);
+
+// Refuses an output that would replace a program that the options name.
+struct pm_error *pm_check_programs(const struct pm_instr_merge_options *options,
+				   const char *output_path);

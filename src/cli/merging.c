@@ -117,6 +117,31 @@ static struct pm_error *merge(void *context, struct pm_ledger *ledger)
 	return pm_output_close(&output, error);
 }
 
+// Any JSON passes for statistics, an old report too.
+static bool holds_profile(const char *path)
+{
+	if (!pm_identify_file(path).exists)
+		return false;
+	struct pm_source source;
+	struct pm_error *error = pm_open_input(&(struct pm_input){.path = (char *)path}, &source);
+	if (error) {
+		pm_error_free(error);
+		return false;
+	}
+	bool is_profile = pm_recognize(source.head, PM_ALL_KINDS & ~PM_KIND_BIT(PM_KIND_STATS));
+	pm_source_close(&source);
+	return is_profile;
+}
+
+static struct pm_error *check_report(const struct pm_merge_flags *flags)
+{
+	if (pm_is_same_output(flags->report, flags->output))
+		return pm_fail(PM_USAGE, "--report and --output are both '%s'", flags->report);
+	if (holds_profile(flags->report))
+		return pm_fail(PM_USAGE, "%s: --report would replace this profile", flags->report);
+	return NULL;
+}
+
 // The report is opened first, so that a wrong path stops the merge before it replaces anything.
 // It is written whether the merge succeeds or not.
 int pm_merge_and_account(const struct pm_merge_flags *flags, pm_merge_work *work, void *context)
@@ -124,10 +149,7 @@ int pm_merge_and_account(const struct pm_merge_flags *flags, pm_merge_work *work
 	struct pm_output report;
 	if (flags->report) {
 		struct pm_error *error =
-			strcmp(flags->report, flags->output) == 0
-				? pm_fail(PM_USAGE, "--report and --output are both '%s'",
-					  flags->report)
-				: pm_output_open(&report, flags->report);
+			check_report(flags) ?: pm_output_open(&report, flags->report);
 		if (error)
 			return pm_conclude(error);
 	}

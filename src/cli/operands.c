@@ -19,7 +19,7 @@ static struct pm_error *list_operands(struct pm_ledger *ledger, const pm_argumen
 	}
 	PM_TRY(pm_input_list_finish(&list, error));
 	if (list.output_is_named)
-		return pm_fail(PM_USAGE, "%s: the output would replace an input", output_path);
+		return pm_fail_replaces_input(output_path);
 	return ledger->inputs.len == paths->len
 		       ? NULL
 		       : pm_fail(PM_USAGE, "each input must be a file or a pipe of its own");

@@ -1,5 +1,6 @@
 #include "report/report.h"
 #include "cli/comparing.h"
+#include "merge/file_id.h"
 #include "merge/ledger_json.h"
 
 #include <unistd.h>
@@ -42,6 +43,7 @@ static struct pm_error *prepare(struct report_flags *flags, const pm_arguments *
 		return pm_fail(PM_USAGE, "the page is for a browser; name its file with -o");
 	if (flags->ledger_paths[PM_NEW] && operands->len < PM_SIDES)
 		return pm_fail(PM_USAGE, "--other-ledger needs a second profile");
+	PM_TRY(pm_check_none_is_output(flags->ledger_paths, PM_SIDES, output));
 	for (int side = 0; side < PM_SIDES; side++) {
 		const char *path = flags->ledger_paths[side];
 		struct pm_buf *text = &flags->ledgers[side];

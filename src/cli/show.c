@@ -76,9 +76,12 @@ static struct pm_error *show(const char *program, const struct show_flags *flags
 {
 	const struct pm_instr_show_options *instr = flags->kind_options[PM_KIND_INSTR];
 	const char *debug_info = instr->correlation.debug_info;
+	struct pm_file_id old_output = pm_identify_file(flags->output);
+	if (pm_names_file(&old_output, debug_info) ||
+	    pm_names_file(&old_output, instr->profiled_binary))
+		return fail_same_file(program);
 	if (debug_info)
-		return strcmp(debug_info, flags->output) == 0 ? fail_same_file(program)
-							      : show_program(flags, ledger);
+		return show_program(flags, ledger);
 	if (!operands->len)
 		return pm_fail(PM_USAGE, "the positional argument '<profdata-file>' is required "
 					 "unless '--debug-info' is provided");

@@ -1,8 +1,8 @@
 #include "cli/side_files.h"
 
 #include "cli/fit.h"
-
-#include <sys/stat.h>
+#include "cli/instr_options.h"
+#include "merge/file_id.h"
 
 static struct pm_error *parse_share(const char *value, void *field)
 {
@@ -38,19 +38,10 @@ const struct pm_option pm_supplement_table[] = {
 // Unlike an old profile, none of these is of any use as an output.
 static struct pm_error *check_output(const struct pm_side_files *files, const char *output)
 {
-	const struct pm_correlation_options *programs = &files->instr->correlation;
 	const char *const paths[] = {files->remapping_path, files->samples_path,
-				     files->sample->symbol_list, programs->binary_file,
-				     programs->debug_info};
-	struct stat old, file;
-	if (strcmp(output, "-") == 0 || stat(output, &old) != 0 || !S_ISREG(old.st_mode))
-		return NULL;
-	for (size_t i = 0; i < PM_COUNT(paths); i++) {
-		if (paths[i] && stat(paths[i], &file) == 0 && file.st_dev == old.st_dev &&
-		    file.st_ino == old.st_ino)
-			return pm_fail(PM_USAGE, "%s: the output would replace an input", output);
-	}
-	return NULL;
+				     files->sample->symbol_list};
+	PM_TRY(pm_check_none_is_output(paths, PM_COUNT(paths), output));
+	return pm_check_programs(files->instr, output);
 }
 
 struct pm_error *pm_open_side_files(void *context, struct pm_merge_flags *flags,

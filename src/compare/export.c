@@ -3,8 +3,7 @@
 #include "compare/load.h"
 #include "compare/stacks.h"
 #include "convert/perf_kind.h"
-
-#include <sys/stat.h>
+#include "merge/file_id.h"
 
 enum { PART_PAIRS = 512 };
 
@@ -142,14 +141,10 @@ static struct pm_error *report_losses(const struct pm_view *view, const char *ch
 static struct pm_error *check_replaces_no_input(const struct pm_ledger *ledger,
 						const struct pm_output *output)
 {
-	struct stat target, status;
-	if (!output->target || stat(output->target, &target) != 0)
-		return NULL;
+	struct pm_file_id target = pm_identify_file(output->target);
 	PM_EACH(input, &ledger->inputs) {
-		if (stat(input->path, &status) == 0 && status.st_ino == target.st_ino &&
-		    status.st_dev == target.st_dev)
-			return pm_fail(PM_USAGE, "%s: the output would replace an input",
-				       output->path);
+		if (pm_names_file(&target, input->path))
+			return pm_fail_replaces_input(output->path);
 	}
 	return NULL;
 }

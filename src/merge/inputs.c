@@ -12,26 +12,13 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-static struct pm_file_id identify(const char *path)
-{
-	struct stat status;
-	if (!path || strcmp(path, "-") == 0 || stat(path, &status) != 0)
-		return (struct pm_file_id){0};
-	return (struct pm_file_id){S_ISREG(status.st_mode), status.st_dev, status.st_ino};
-}
-
-static bool is_file(const struct pm_file_id *id, const struct stat *status)
-{
-	return id->exists && id->device == status->st_dev && id->inode == status->st_ino;
-}
-
 void pm_input_list_init(struct pm_input_list *list, struct pm_ledger *ledger,
 			const char *output_path, const char *report_path)
 {
 	*list = (struct pm_input_list){.ledger = ledger,
 				       .output_path = output_path,
-				       .output = identify(output_path),
-				       .report = identify(report_path)};
+				       .output = pm_identify_file(output_path),
+				       .report = pm_identify_file(report_path)};
 }
 
 struct pm_error *pm_append_input(struct pm_ledger *ledger, const char *path, uint64_t weight,
@@ -94,10 +81,10 @@ static struct pm_error *append_found(struct pm_input_list *list, FTS *walk, FTSE
 struct pm_error *pm_add_found_file(struct pm_input_list *list, const char *path,
 				   const struct stat *status, uint64_t weight)
 {
-	if (is_file(&list->report, status) ||
+	if (pm_is_file(&list->report, status) ||
 	    pm_str_starts(pm_str(basename(path)), PM_TEMPORARY_MARK))
 		return NULL;
-	if (!is_file(&list->output, status))
+	if (!pm_is_file(&list->output, status))
 		return pm_append_input(list->ledger, path, weight, (uint64_t)status->st_size);
 	if (!status->st_size || list->output_found_as)
 		return NULL;
@@ -144,7 +131,7 @@ struct pm_error *pm_add_input(struct pm_input_list *list, const char *path, uint
 		return append_stream(list, path, weight);
 	if (!S_ISREG(status.st_mode) && strcmp(path, "/dev/null") != 0)
 		return pm_fail(PM_USAGE, "%s: it is a device, not a file or a pipe", path);
-	list->output_is_named |= is_file(&list->output, &status);
+	list->output_is_named |= pm_is_file(&list->output, &status);
 	return pm_append_input(list->ledger, path, weight, (uint64_t)status.st_size);
 }
 
@@ -202,6 +189,8 @@ static struct pm_error *add_entries(struct pm_input_list *list, struct pm_str te
 
 struct pm_error *pm_add_listed_inputs(struct pm_input_list *list, const char *path)
 {
+	if (pm_names_file(&list->output, path))
+		return pm_fail_replaces_input(list->output_path);
 	struct pm_buf text = {0};
 	struct pm_error *error = pm_error_in(path, pm_read_stream(path, &text));
 	if (!error)

@@ -2,15 +2,8 @@
 #pragma once
 
 #include "base/source.h"
+#include "merge/file_id.h"
 #include "profile/ledger.h"
-
-#include <sys/stat.h>
-
-struct pm_file_id {
-	bool exists;
-	dev_t device;
-	ino_t inode;
-};
 
 struct pm_input_list {
 	struct pm_ledger *ledger;

@@ -83,3 +83,32 @@ def test_a_bad_report_path_stops_the_merge_first(raw):
     write("out", "old")
     profmill("merge", raw, "-o", "out", "--report=no/folder", status=1)
     assert Path("out").read_text() == "old"
+
+
+@pytest.mark.parametrize("report", ["./out", "in/../out"])
+def test_the_report_is_not_the_output_by_another_name(raw, report):
+    assert "both" in profmill("merge", raw, "-o", "out", "--report", report, status=1).err
+    assert os.listdir() == ["in"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "merge in/raw -o out --report in/raw",
+        "merge in -o out --report in/raw",
+        "merge -f list -o ./list",
+        "merge in --profiled-binary program -o ./program",
+        "collect --once in --profiled-binary program -o ./program",
+        "show in/raw --profiled-binary program -o ./program",
+        "show --debug-info program -o ./program",
+        "report in --ledger ledger -o ./ledger",
+    ],
+)
+def test_nothing_that_is_read_is_written_over(raw, line):
+    write("list", "in/raw\n"), write("program", Path("/bin/true").read_bytes())
+    for _ in range(2):  # an old report may be
+        profmill("merge", raw, "-o", "/dev/null", "--report=ledger")
+    before = {name: Path(name).read_bytes() for name in (raw, "list", "program", "ledger")}
+    err = profmill(*line.split(), status=1).err
+    assert "would replace" in err or "same as the output" in err
+    assert before == {name: Path(name).read_bytes() for name in before}
