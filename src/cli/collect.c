@@ -5,6 +5,7 @@
 #include "cli/instr_options.h"
 #include "cli/merging.h"
 #include "collect/collector.h"
+#include "merge/file_id.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -73,6 +74,18 @@ static double timed_look(struct session *session)
 	return PM_MAX(0, start + period - pm_seconds());
 }
 
+// The output may be written many times, so if it is an input too, that means the file as it is now.
+static struct pm_error *hold_old_output(struct pm_ledger *ledger, const char *output_path)
+{
+	struct pm_file_id output = pm_identify_file(output_path);
+	PM_EACH(input, &ledger->inputs) {
+		if (pm_names_file(&output, input->path))
+			PM_TRY(pm_error_in(input->path,
+					   pm_read_stream(input->path, &input->stream)));
+	}
+	return NULL;
+}
+
 static struct pm_error *start(struct session *session, const char *folder)
 {
 	struct pm_collector *collector = &session->collector;
@@ -87,6 +100,7 @@ static struct pm_error *start(struct session *session, const char *folder)
 		return pm_fail(PM_USAGE, "only instrumentation and BOLT profiles are collected");
 	PM_TRY(pm_check_programs(&session->instr.options, session->flags.output));
 	PM_TRY(pm_list_inputs(&session->flags, &(pm_arguments){0}, &session->extra_inputs));
+	PM_TRY(hold_old_output(&session->extra_inputs, session->flags.output));
 	pm_watch_signals(&session->signals);
 	return pm_collector_open(collector);
 }

@@ -2,6 +2,7 @@
 
 #include "base/linux.h"
 #include "base/output.h"
+#include "merge/file_id.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -54,8 +55,8 @@ struct pm_error *pm_spool_open(struct pm_spool *spool, const char *folder, bool 
 	if (may_delete && !pm_sees_all_writers(spool->lock))
 		return pm_fail(PM_USAGE,
 			       "%s: files cannot be deleted safely here: on a network or FUSE file "
-			       "system, "
-			       "one that is still being written cannot be told from a finished one",
+			       "system, one that is still being written cannot be told from a "
+			       "finished one",
 			       folder);
 	return may_delete ? pm_spool_settle(spool) : find_generation(spool);
 }
@@ -91,7 +92,7 @@ static struct pm_error *walk_tree(const char *top, visitor *visit, void *context
 
 struct scan {
 	const char *open_batch; // its last component
-	struct stat except[4];
+	struct pm_file_id except[4];
 	size_t except_count;
 	pm_spool_files *files;
 };
@@ -99,16 +100,16 @@ struct scan {
 static struct pm_error *add_file(struct scan *scan, const FTSENT *entry)
 {
 	const struct stat *status = entry->fts_statp;
+	bool is_link = entry->fts_info == FTS_SL;
 	for (size_t i = 0; i < scan->except_count; i++) {
-		if (status->st_dev == scan->except[i].st_dev &&
-		    status->st_ino == scan->except[i].st_ino)
+		if (is_link ? pm_names_file(&scan->except[i], entry->fts_path)
+			    : pm_is_file(&scan->except[i], status))
 			return NULL;
 	}
 	const uint64_t identity[] = {status->st_dev, status->st_ino, status->st_size,
 				     status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
 	PM_TRY(PM_RESERVE(scan->files, 1));
-	struct pm_spool_file file = {strdup(entry->fts_path), status->st_size,
-				     entry->fts_info == FTS_SL,
+	struct pm_spool_file file = {strdup(entry->fts_path), status->st_size, is_link,
 				     pm_digest_of(identity, sizeof(identity))};
 	scan->files->at[scan->files->len++] = file;
 	return file.path ? NULL : &pm_no_memory;
@@ -152,7 +153,7 @@ struct pm_error *pm_spool_scan(const struct pm_spool *spool, const char *const *
 		return &pm_no_memory;
 	struct scan scan = {.open_batch = basename(batch), .files = files};
 	for (; *except && scan.except_count < PM_COUNT(scan.except); except++)
-		scan.except_count += stat(*except, &scan.except[scan.except_count]) == 0;
+		scan.except[scan.except_count++] = pm_identify_file(*except);
 	pm_spool_files_clear(files);
 	struct pm_error *error = walk_tree(spool->folder, scan_entry, &scan);
 	free(batch);

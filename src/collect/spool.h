@@ -35,7 +35,7 @@ struct pm_spool_file {
 typedef PM_VEC(struct pm_spool_file) pm_spool_files;
 
 // Replaces `files` by all that the state does not count yet, in bytewise order of their paths. The
-// paths in `except`, up to a NULL, are left out.
+// files in `except`, up to a NULL, and links to them are left out.
 struct pm_error *pm_spool_scan(const struct pm_spool *spool, const char *const *except,
 			       pm_spool_files *files);
 void pm_spool_files_clear(pm_spool_files *files);

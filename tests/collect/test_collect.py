@@ -118,6 +118,24 @@ def test_an_output_inside_the_folder_is_no_input():
     assert Indexed("d/out").counts() == {"f": [1]}
 
 
+def test_a_link_to_the_output_is_no_input():
+    one("a", 1)
+    once()
+    os.symlink("../out", "d/latest")
+    once()
+    assert total() == [1]
+
+
+def test_an_old_output_that_is_added_to_counts_once():
+    profmill("merge", write("old", raw_of([Record("f", 1, [100])])), "-o", "out")
+    one("a", 1)
+    with background("collect", "d", "-o", "out", "--weighted-input=1,out") as child:
+        wait_until(lambda: total() != [100])
+        child.send_signal(signal.SIGINT)
+        assert child.wait() == 0
+    assert total() == [101]
+
+
 def test_an_empty_folder_leaves_the_output_alone():
     os.mkdir("d")
     write("out", "old")
