@@ -203,7 +203,7 @@ static struct pm_error *run(void *context, struct pm_ledger *ledger)
 	struct pm_collector *collector = &session->collector;
 	if (!session->operands->len)
 		return pm_fail(PM_USAGE, "no command to run");
-	collector->may_delete = collector->owns_folder = true;
+	collector->may_delete = collector->owns_folder = collector->needs_files = true;
 	PM_TRY(PM_PUSH(session->operands, NULL));
 	PM_TRY(make_spool(session));
 	PM_TRY(point_programs_at_spool(session));
@@ -212,14 +212,15 @@ static struct pm_error *run(void *context, struct pm_ledger *ledger)
 	supervise(session);
 	look(session, true);
 	PM_TRY(pm_collector_publish(collector, ledger));
-	if (ledger->inputs.len == session->extra_inputs.inputs.len)
+	if (!ledger->inputs.len)
 		return pm_fail(PM_NOT_FOUND, "%s wrote no profile: is it instrumented?",
 			       session->operands->at[0]);
 
 	// The state may go only if no good file is left, or could still come, to be added to it.
-	struct pm_ledger_totals totals = pm_ledger_totals(ledger);
-	bool is_done = !session->child.has_descendants &&
-		       collector->files.len == totals.inputs[PM_SKIPPED];
+	size_t skipped = 0;
+	for (size_t i = 0; i < ledger->inputs.len - session->extra_inputs.inputs.len; i++)
+		skipped += ledger->inputs.at[i].status == PM_SKIPPED;
+	bool is_done = !session->child.has_descendants && collector->files.len == skipped;
 	if (!is_done)
 		return NULL;
 	session->is_finished = true;

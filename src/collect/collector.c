@@ -298,7 +298,8 @@ static struct pm_error *list_everything(struct pm_collector *collector, struct p
 	PM_TRY(add_copies(ledger, &collector->history));
 	PM_EACH(file, &collector->files)
 		PM_TRY(add_file(ledger, file, PM_LEASE_IF_POSSIBLE));
-	PM_TRY(add_copies(ledger, collector->extra_inputs));
+	if (ledger->inputs.len || !collector->needs_files)
+		PM_TRY(add_copies(ledger, collector->extra_inputs));
 	PM_EACH(past, &collector->notices) {
 		struct pm_notice notice = past->notice;
 		notice.input =

@@ -27,6 +27,7 @@ struct pm_collector {
 	const struct pm_ledger *extra_inputs; // for the output alone
 	bool may_delete;
 	bool owns_folder; // so a damaged file may be renamed, out of the way of later writers
+	bool needs_files; // the extra inputs alone make no output
 
 	struct pm_spool spool;
 	pm_spool_files files;
@@ -51,6 +52,6 @@ void pm_collector_close(struct pm_collector *collector);
 struct pm_error *pm_collect(struct pm_collector *collector, bool last);
 
 // Writes the output durably, from the state and the files that remain. `ledger` starts zeroed, and
-// gets the account of all files since the collector was opened. With no inputs at all, it stays
-// empty and nothing is written.
+// gets the account of all files since the collector was opened, and last of the extra inputs. With
+// no inputs at all, it stays empty and nothing is written.
 struct pm_error *pm_collector_publish(struct pm_collector *collector, struct pm_ledger *ledger);

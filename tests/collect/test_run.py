@@ -200,3 +200,15 @@ def test_the_recipe_for_several_machines(programs):
 
     together = run("jq", "-s", "map(.inputs[])", "a.json", "b.json", "c.json").out
     assert json.loads(together) == json.loads(Path("whole.json").read_text())["inputs"]
+
+
+def test_other_inputs_do_not_stand_in_for_the_commands():
+    write("other", raw_of([Record("f", 1, [1])]))
+    assert "wrote no profile" in under_run("true", "--weighted-input=2,other", status=1).err
+    assert os.listdir() == ["other"]
+
+
+def test_a_bad_input_from_elsewhere_does_not_keep_the_folder(programs):
+    write("bad", b"\0\1\2")
+    done = under_run(f"{programs}/writer", "--weighted-input=1,bad", "--failure-mode=all")
+    assert "kept in" not in done.err and (counted(), spools()) == (1, [])
