@@ -94,6 +94,8 @@ static struct pm_error *merge(void *context, struct pm_ledger *ledger)
 	const struct plain_merge *plain = context;
 	struct pm_merge_flags *flags = plain->flags;
 	PM_TRY(pm_list_inputs(flags, plain->operands, ledger));
+	if (flags->prepare)
+		PM_TRY(flags->prepare(flags->prepare_context, flags, ledger));
 	PM_TRY(pm_list_shares(flags, ledger));
 	if (!ledger->inputs.len && !flags->perform)
 		return pm_fail(PM_USAGE, "no input files specified. See %s merge -help",
@@ -105,8 +107,6 @@ static struct pm_error *merge(void *context, struct pm_ledger *ledger)
 		flags->options.kinds = PM_KIND_BIT(kind->id); // so that it is not detected again
 		PM_TRY(pm_check_fit(flags->line, kind, ledger));
 	}
-	if (flags->prepare)
-		PM_TRY(flags->prepare(flags->prepare_context, flags, ledger));
 	struct pm_output output;
 	struct pm_progress_line progress;
 	PM_TRY(pm_output_open(&output, flags->output));

@@ -14,7 +14,7 @@ struct pm_merge_flags {
 
 	const struct pm_command_line *line; // if not NULL, its options must fit the inputs
 	const struct pm_search *search;	    // for the input list
-	// If not NULL, called once the inputs are listed.
+	// If not NULL, called before any input is read, also for its share.
 	struct pm_error *(*prepare)(void *context, struct pm_merge_flags *flags,
 				    struct pm_ledger *ledger);
 	void *prepare_context;

@@ -1,6 +1,7 @@
 #include "compare/share.h"
 
 #include "compare/load.h"
+#include "instr/instr.h"
 #include "merge/inputs.h"
 
 // How far a weight may be from its ideal, relative to that. The loose one is for totals so large
@@ -33,6 +34,10 @@ static struct pm_error *measure(const struct pm_share *share,
 	lossless.max_skipped = UINT64_MAX; // that is judged over all inputs, later
 	lossless.max_skipped_percent = 100;
 	lossless.progress = NULL;
+	struct pm_instr_merge_options instr =
+		*(const struct pm_instr_merge_options *)options->kind_options[PM_KIND_INSTR];
+	instr.adjust = NULL; // that is for the whole sum
+	lossless.kind_options[PM_KIND_INSTR] = &instr;
 	struct pm_ledger own = {0};
 	struct pm_loaded loaded = {{{metric, PM_VIEW_COUNTS}, .path = share->path}};
 	struct pm_error *error = borrow_inputs(share, ledger, &own)

@@ -69,6 +69,20 @@ def test_only_what_a_filter_keeps_counts(form):
     assert shares("--share=50,a", "--share=50,b", "--no-function=noise") == {"a": 50, "b": 50}
 
 
+def test_a_filter_sees_the_new_names():
+    lone("a", 10), write("b", text_of([Record("b", 1, [30]), Record("x", 1, [990])], "ir"))
+    options = ("--no-function=noise", "-r", write("names", "x noise\n"))
+    assert shares("--share=50,a", "--share=50,b", *options) == {"a": 50, "b": 50}
+
+
+def test_supplementing_does_not_move_the_weights():
+    write("a", text_of([Record("hot", 1, [10**7]), Record("cold", 1, [1] * 10)], "ir"))
+    lone("b", 10**7 + 10), write("samples", "cold:500:1\n 1: 500\n")
+    options = ("--supplement-instr-with-sample=samples", "--report=report", "-o", "out")
+    profmill("merge", "--share=50,a", "--share=50,b", *options)
+    assert [one["weight"] for one in json.load(open("report"))["inputs"]] == [1, 1]
+
+
 def test_a_pipe():
     lone("a", 5)
     result = profmill(
