@@ -258,7 +258,7 @@ static int perform(const struct pm_invocation *invocation, const struct pm_optio
 	int status;
 	if (pm_start_command(invocation, &line, &status)) {
 		session.flags.options.kind_options[PM_KIND_INSTR] =
-			pm_instr_merge_options(&session.instr);
+			pm_instr_merge_options(&session.instr, session.flags.options.encoding);
 		status = pm_merge_and_account(&session.flags, work, &session);
 		tell_of_spool(&session);
 	}

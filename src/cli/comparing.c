@@ -51,6 +51,11 @@ static struct pm_error *compare(struct session *session, const struct pm_compare
 		*view = (struct pm_view){flags->request, session->pool, .path = operands->at[side]};
 		PM_TRY(pm_load(&session->sides[side], &session->ledgers[side], &options));
 	}
+	// The options for recordings need one on either side.
+	const struct pm_kind *kind = session->sides[operands->len - 1].view.kind;
+	if (session->sides[PM_OLD].view.kind->id == PM_KIND_PERF)
+		kind = session->sides[PM_OLD].view.kind;
+	PM_TRY(pm_check_fit(flags->line, kind));
 	session->comparison.keeps_idle = flags->keeps_idle;
 	return pm_compare(&session->comparison);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "cli/fit.h"
 #include "cli/perf_options.h"
 #include "compare/compare.h"
 #include "convert/perf_kind.h"
@@ -9,6 +10,7 @@
 enum { PM_EXIT_GATE_FAILED = 1, PM_EXIT_COMPARE_ERROR = 2 };
 
 struct pm_compare_flags {
+	const struct pm_command_line *line;
 	const char *output;
 	uint64_t threads;
 	struct pm_view_request request;

@@ -87,7 +87,7 @@ int pm_diff_command(const struct pm_invocation *invocation)
 		{"Options", table, &options},
 		{"Gates (exit status 1 if one fails, 2 on an error)", gate_table, &options},
 		{"Inputs and output", pm_compare_table, &flags},
-		{PM_COMPARE_PERF_TITLE, pm_perf_table, &flags.perf.reading},
+		{PM_COMPARE_PERF_TITLE, pm_perf_table, &flags.perf.reading, PM_PERF_ONLY},
 		{0},
 	};
 	struct pm_command_line line = {
@@ -95,6 +95,7 @@ int pm_diff_command(const struct pm_invocation *invocation)
 		.about = "Ranks functions by the change in their share of the total. A directory "
 			 "stands for the sum of its files.",
 		.groups = groups};
+	flags.line = &line;
 	int status;
 	if (pm_start_command(invocation, &line, &status))
 		status = run(&flags, &options, &line.operands);

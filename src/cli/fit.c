@@ -44,6 +44,7 @@ static const struct {
 	{"profile-summary-cutoff-cold", {"sample-merge-cold-context", "sample-trim-cold-context"}},
 	{"profile-summary-cold-count", {"sample-merge-cold-context", "sample-trim-cold-context"}},
 	{"gcov-version", {"gcc"}},
+	{"max-skipped", {"failure-mode"}},
 	{"memprof-random-hotness-seed", {"memprof-random-hotness"}},
 	{"memprof-min-ave-lifetime-access-density-hot-threshold", {"memprof-use-hot-hints"}},
 	{"detailed-summary-cutoffs", {"detailed-summary"}},
@@ -118,10 +119,8 @@ static bool is_tolerated(const struct pm_command_line *line, const char *name, e
 	       !is_among(name, strict, PM_COUNT(strict));
 }
 
-struct pm_error *pm_check_fit(const struct pm_command_line *line, const struct pm_kind *kind,
-			      struct pm_ledger *ledger)
+struct pm_error *pm_check_fit(const struct pm_command_line *line, const struct pm_kind *kind)
 {
-	ledger->kind = kind->name;
 	PM_EACH(name, &line->given) {
 		if (!applies(line, *name, kind->id) && !is_tolerated(line, *name, kind->id))
 			return pm_fail(PM_USAGE, "--%s does not apply to %s profiles", *name,
@@ -158,6 +157,8 @@ static struct pm_error *warn_if_idle(const struct pm_command_line *line, const c
 		return pm_notify(ledger, notice, "--%s has no effect on a merge", name);
 	if (strcmp(name, "write-prev-version") == 0 && pm_is_given(line, "text"))
 		return pm_notify(ledger, notice, "--%s has no effect on text", name);
+	if (strcmp(name, "write-prev-version") == 0 && pm_is_given(line, "indexed-version"))
+		return pm_notify(ledger, notice, "--%s has no effect with --indexed-version", name);
 	if (!applies(line, name, kind->id))
 		return pm_notify(ledger, notice, "--%s has no effect on %s profiles", name,
 				 kind->name);

@@ -13,15 +13,14 @@
 // What llvm-profdata's merge takes although no merge has a use for it.
 extern const struct pm_option pm_idle_merge_table[];
 
-// Before the work: notes the inputs' kind in the ledger, and refuses the options that do not go
-// with it.
-struct pm_error *pm_check_fit(const struct pm_command_line *line, const struct pm_kind *kind,
-			      struct pm_ledger *ledger);
+// Before the work: refuses the options that do not go with the inputs' kind.
+struct pm_error *pm_check_fit(const struct pm_command_line *line, const struct pm_kind *kind);
 
 // Refuses the options that shape a profile's file, for a merge that writes something else.
 struct pm_error *pm_check_fit_of_export(const struct pm_command_line *line);
 
-// After the work: warns of every option that had no effect on the ledger's inputs.
+// After the work: warns of every option that had no effect on the ledger's inputs, if it
+// has their kind.
 struct pm_error *pm_warn_of_idle_options(const struct pm_command_line *line,
 					 struct pm_ledger *ledger);
 

@@ -102,9 +102,11 @@ const struct pm_option pm_instr_merge_table[] = {
 };
 // clang-format on
 
-const struct pm_instr_merge_options *pm_instr_merge_options(struct pm_instr_merge_flags *flags)
+const struct pm_instr_merge_options *pm_instr_merge_options(struct pm_instr_merge_flags *flags,
+							    enum pm_encoding encoding)
 {
-	if (flags->write_prev_version && !flags->options.indexed_version)
+	if (flags->write_prev_version && !flags->options.indexed_version &&
+	    encoding != PM_ENCODING_TEXT)
 		flags->options.indexed_version = 11;
 	flags->options.correlation.directories = flags->debug_directories.at;
 	flags->options.correlation.directory_count = flags->debug_directories.len;

@@ -18,7 +18,8 @@ struct pm_instr_show_flags {
 extern const struct pm_option pm_instr_merge_table[], pm_instr_show_table[];
 
 // After parsing, these give the kind's options.
-const struct pm_instr_merge_options *pm_instr_merge_options(struct pm_instr_merge_flags *flags);
+const struct pm_instr_merge_options *pm_instr_merge_options(struct pm_instr_merge_flags *flags,
+							    enum pm_encoding encoding);
 const struct pm_instr_show_options *pm_instr_show_options(struct pm_instr_show_flags *flags);
 
 // Refuses an output that would replace a program that the options name.

@@ -1,5 +1,5 @@
 // Picks the command by the name that the program was called by, and by its first argument.
-#include "cli/cli.h"
+#include "cli/comparing.h"
 
 #include <signal.h>
 
@@ -118,6 +118,8 @@ int main(int argc, char **argv)
 	struct pm_arena arena = {0};
 	pm_arguments arguments = {0};
 	int status = pm_conclude(pm_expand_arguments(argv + 1, &arena, &arguments));
+	if (status && strcmp(argv[1], "diff") == 0) // whose 1 means that a gate failed
+		status = PM_EXIT_COMPARE_ERROR;
 	if (!status)
 		status = dispatch((struct pm_invocation){basename(argv[0]), PM_ALL_KINDS,
 							 arguments.at, arguments.len});

@@ -57,8 +57,8 @@ int pm_merge_command(const struct pm_invocation *invocation)
 	flags.options.kinds = invocation->kinds;
 	int status;
 	if (pm_start_command(invocation, &line, &status)) {
-		instr.write_prev_version &= flags.options.encoding != PM_ENCODING_TEXT;
-		flags.options.kind_options[PM_KIND_INSTR] = pm_instr_merge_options(&instr);
+		flags.options.kind_options[PM_KIND_INSTR] =
+			pm_instr_merge_options(&instr, flags.options.encoding);
 		flags.options.kind_options[PM_KIND_PERF] = &perf;
 		flags.options.kind_options[PM_KIND_SAMPLE] = &sample;
 		perf.binary = instr.options.correlation.binary_file;

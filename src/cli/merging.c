@@ -11,6 +11,8 @@
 static struct pm_error *parse_max_skipped(const char *value, void *field)
 {
 	struct pm_merge_options *options = field;
+	options->max_skipped = UINT64_MAX; // the last one counts, of either form
+	options->max_skipped_percent = 100;
 	if (pm_parse_decimal(pm_str(value), &options->max_skipped))
 		return NULL;
 	char *end;
@@ -105,7 +107,8 @@ static struct pm_error *merge(void *context, struct pm_ledger *ledger)
 	if (flags->line) {
 		const struct pm_kind *kind = pm_detect_kind(ledger, flags->options.kinds);
 		flags->options.kinds = PM_KIND_BIT(kind->id); // so that it is not detected again
-		PM_TRY(pm_check_fit(flags->line, kind, ledger));
+		ledger->kind = kind->name;
+		PM_TRY(pm_check_fit(flags->line, kind));
 	}
 	struct pm_output output;
 	struct pm_progress_line progress;
@@ -163,7 +166,10 @@ int pm_merge_and_account(const struct pm_merge_flags *flags, pm_merge_work *work
 		report_error = pm_output_close(&report, pm_output_drain(&report, &json));
 	}
 	int status = pm_conclude(report_error);
-	status |= pm_conclude_merge(&ledger, error);
+	if (flags->dump_inputs && !error) // no input was read, so there is nothing to sum up
+		pm_say_warnings(&ledger);
+	else
+		status |= pm_conclude_merge(&ledger, error);
 	pm_ledger_free(&ledger);
 	return status;
 }

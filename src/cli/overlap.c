@@ -51,7 +51,8 @@ static struct pm_error *overlap(struct overlap_flags *flags, const struct pm_com
 		return pm_fail(PM_USAGE, "overlap takes two files, the base and the test profile");
 	PM_TRY(pm_open_operands(operands, &line->operands, flags->kinds, flags->output));
 	const struct pm_kind *kind = operands->files->format->kind;
-	PM_TRY(pm_check_fit(line, kind, &operands->ledger));
+	operands->ledger.kind = kind->name;
+	PM_TRY(pm_check_fit(line, kind));
 	PM_TRY(pm_warn_of_idle_options(line, &operands->ledger));
 	struct pm_overlap_job *job = &flags->job;
 	job->pool = operands->pool;

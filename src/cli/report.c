@@ -63,7 +63,7 @@ int pm_report_command(const struct pm_invocation *invocation)
 	const struct pm_option_group groups[] = {
 		{"Options", table, &own},
 		{"Inputs and output", pm_compare_table, &flags},
-		{PM_COMPARE_PERF_TITLE, pm_perf_table, &flags.perf.reading},
+		{PM_COMPARE_PERF_TITLE, pm_perf_table, &flags.perf.reading, PM_PERF_ONLY},
 		{0},
 	};
 	struct pm_command_line line = {
@@ -71,6 +71,7 @@ int pm_report_command(const struct pm_invocation *invocation)
 		.about = "Writes one HTML page about a profile, or about two side by side. A "
 			 "directory stands for the sum of its files.",
 		.groups = groups};
+	flags.line = &line;
 	int status;
 	if (pm_start_command(invocation, &line, &status))
 		status = pm_conclude(prepare(&own, &line.operands, flags.output))

@@ -104,7 +104,8 @@ static struct pm_error *show(const char *program, const struct show_flags *flags
 	if (list.output_is_named)
 		return fail_same_file(program);
 	const struct pm_kind *kind = pm_detect_kind(ledger, flags->kinds);
-	PM_TRY(pm_check_fit(flags->line, kind, ledger));
+	ledger->kind = kind->name;
+	PM_TRY(pm_check_fit(flags->line, kind));
 	PM_TRY(pm_warn_of_idle_options(flags->line, ledger));
 	if (flags->options.all_functions && flags->options.function && flags->options.function[0])
 		pm_say("warning: -function argument ignored: showing all functions");

@@ -138,6 +138,8 @@ def test_gates_see_all_functions_and_growth_is_no_drop(pair):
         ("old new --min-overlap=nan", "nan"),
         ("old new --function=nothing", "'nothing'"),
         ("old new --metric=cycles", "no metric 'cycles', only 'counts'"),
+        ("old new --event=cycles", "--event does not apply to instrumentation"),
+        ("old new @folder", "Is a directory"),
         ("old new -o new", "would replace an input"),
         ("old new -o /dev/full", "/dev/full"),
         ("old stats", "can be matched"),

@@ -144,6 +144,8 @@ def test_an_old_output_among_the_inputs():
         ("--failure-mode=all --max-skipped=1", 3, 1),
         ("--failure-mode=warn --max-skipped=40%", 3, 0),
         ("--failure-mode=warn --max-skipped=39.5%", 3, 1),
+        ("--failure-mode=warn --max-skipped=0 --max-skipped=40%", 3, 0),
+        ("--failure-mode=warn --max-skipped=0% --max-skipped=2", 3, 0),
     ],
 )
 def test_failure_modes(options, good, status):
@@ -156,6 +158,24 @@ def test_failure_modes(options, good, status):
         assert Path("out").read_text() == "old"
     else:
         assert Indexed("out").counts() == ({"f": [good]} if good else {})
+
+
+def test_a_list_of_the_inputs_is_no_merge():
+    done = profmill("merge", one("a", 1), "--dump-input-file-list")
+    assert (done.out, done.err) == ("1,a\n", "")
+
+
+@pytest.mark.parametrize(
+    "line, warning",
+    [
+        ("merge d --max-skipped=1", "without --failure-mode"),
+        ("merge d --write-prev-version --indexed-version=12", "with --indexed-version"),
+        ("collect --once d --write-prev-version --text", "on text"),
+    ],
+)
+def test_idle_options_are_named(line, warning):
+    one("d/a", 1)
+    assert f"has no effect {warning}" in profmill(*line.split(), "-o", "out").err
 
 
 def test_empty_inputs_are_counted():
