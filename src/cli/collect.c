@@ -29,7 +29,7 @@ struct session {
 	struct pm_signals signals;
 	struct pm_child child;
 	char *made_folder;
-	bool has_complained, is_finished;
+	bool has_complained, is_stale, is_finished;
 };
 
 #define AT(field) offsetof(struct session, field)
@@ -105,11 +105,18 @@ static struct pm_error *start(struct session *session, const char *folder)
 	return pm_collector_open(collector);
 }
 
-// What goes wrong here is reported at the end, if it still does then.
+// A failure is told once, when the output stops being current. It counts only if it lasts.
 static void refresh_output(struct session *session)
 {
 	struct pm_ledger ledger = {0};
-	pm_error_free(pm_collector_publish(&session->collector, &ledger));
+	struct pm_error *error = pm_collector_publish(&session->collector, &ledger);
+	if (error && !session->is_stale) {
+		pm_say_warnings(&ledger);
+		pm_say("warning: %s; %s stays as it is for now", error->message,
+		       session->flags.output);
+	}
+	session->is_stale = error != NULL;
+	pm_error_free(error);
 	pm_ledger_free(&ledger);
 }
 

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import resource
+import select
 import shutil
 import signal
 import subprocess
@@ -134,6 +135,16 @@ def test_an_old_output_that_is_added_to_counts_once():
         child.send_signal(signal.SIGINT)
         assert child.wait() == 0
     assert total() == [101]
+
+
+def test_it_says_when_the_output_stops_being_current():
+    one("a", 1), write("d/bad", b"\0\1\2")
+    with background("collect", "d", "-o", "out") as child:
+        assert select.select([child.stderr], [], [], 30)[0]
+        assert child.stderr.readline().startswith("warning: d/bad: ")
+        assert child.stderr.readline().endswith("out stays as it is for now\n")
+        os.remove("d/bad")
+        wait_until(lambda: total() == [1])
 
 
 def test_an_empty_folder_leaves_the_output_alone():
