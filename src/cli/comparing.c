@@ -46,15 +46,15 @@ static struct pm_error *compare(struct session *session, const struct pm_compare
 	for (size_t side = 0; side < operands->len; side++)
 		PM_TRY(list_inputs(operands->at[side], flags->output, &session->ledgers[side]));
 	PM_TRY(pm_pool_for(session->ledgers, operands->len, flags->threads, &session->pool));
+	// The options for recordings may be meant for either side.
+	const struct pm_kind *kind = NULL;
 	for (size_t side = 0; side < operands->len; side++) {
 		struct pm_view *view = session->comparison.views[side] = &session->sides[side].view;
 		*view = (struct pm_view){flags->request, session->pool, .path = operands->at[side]};
 		PM_TRY(pm_load(&session->sides[side], &session->ledgers[side], &options));
+		if (!kind || view->kind->id == PM_KIND_PERF)
+			kind = view->kind;
 	}
-	// The options for recordings need one on either side.
-	const struct pm_kind *kind = session->sides[operands->len - 1].view.kind;
-	if (session->sides[PM_OLD].view.kind->id == PM_KIND_PERF)
-		kind = session->sides[PM_OLD].view.kind;
 	PM_TRY(pm_check_fit(flags->line, kind));
 	session->comparison.keeps_idle = flags->keeps_idle;
 	return pm_compare(&session->comparison);
