@@ -39,6 +39,8 @@ static struct pm_error *append_stream(struct pm_input_list *list, const char *pa
 	return NULL;
 }
 
+static const struct pm_topic passed_over = {"passed-over", NULL, PM_TELL};
+
 // A directory that is one recording is one input.
 static struct pm_error *append_recording(struct pm_input_list *list, FTS *walk, FTSENT *directory,
 					 uint64_t weight)
@@ -56,7 +58,6 @@ static struct pm_error *append_recording(struct pm_input_list *list, FTS *walk, 
 static struct pm_error *append_found(struct pm_input_list *list, FTS *walk, FTSENT *entry,
 				     uint64_t weight)
 {
-	static const struct pm_topic passed_over = {"passed-over", NULL, PM_TELL};
 	struct pm_notice notice = {.topic = &passed_over};
 	switch (entry->fts_info) {
 	case FTS_D:
@@ -112,10 +113,13 @@ static struct pm_error *append_directory(struct pm_input_list *list, const char 
 	if (!error && errno)
 		error = pm_error_in(path, pm_fail_errno());
 	fts_close(walk);
-	if (!error && ledger->inputs.len > first)
-		qsort(ledger->inputs.at + first, ledger->inputs.len - first,
-		      sizeof(struct pm_input), compare_paths);
-	return error;
+	PM_TRY(error);
+	if (ledger->inputs.len == first) // a shard of the tests may have been lost
+		return pm_notify(ledger, (struct pm_notice){.topic = &passed_over},
+				 "%s: passed over: it is a directory without inputs", path);
+	qsort(ledger->inputs.at + first, ledger->inputs.len - first, sizeof(struct pm_input),
+	      compare_paths);
+	return NULL;
 }
 
 struct pm_error *pm_add_input(struct pm_input_list *list, const char *path, uint64_t weight)

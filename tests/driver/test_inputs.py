@@ -122,6 +122,13 @@ def test_what_a_walk_passes_over_is_said():
     assert "d/fifo: passed over" in err and "d/link: passed over" in err
 
 
+def test_an_empty_directory_beside_other_inputs_is_named():
+    one("shard1/a", 1)
+    os.mkdir("shard2")
+    err = merge("shard1", "shard2").err
+    assert "shard2: passed over" in err and "shard1" not in err
+
+
 def test_an_old_output_among_the_inputs():
     one("d/a", 101), one("d/b", 101)
     line = ["merge", "d", "-o", "d/all.profdata", "--report=d/report.json"]
