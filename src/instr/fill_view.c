@@ -1,7 +1,7 @@
 // The neutral view of an indexed profile. The other formats may repeat a function, so they are
 // merged first.
 #include "instr/instr.h"
-#include "instr/reader.h"
+#include "instr/single.h"
 #include "profile/view.h"
 
 // What is kept of a record that has counts. Its values follow them.
@@ -13,9 +13,7 @@ struct kept {
 
 struct filling {
 	struct pm_view *view;
-	struct pm_store store;
-	struct pm_instr_reader reader;
-	const struct pm_instr_file *file;
+	struct pm_instr_single single;
 	bool wants_sensitive;
 };
 
@@ -114,11 +112,11 @@ static struct pm_error *add_record(struct pm_view *view, const struct pm_record 
 static struct pm_error *add_part(void *context, size_t part)
 {
 	const struct filling *filling = context;
-	struct pm_batch *batch = &filling->reader.batches[pm_worker()].batch;
-	PM_TRY(filling->file->read_part(filling->file, part, batch));
+	struct pm_batch *batch;
+	PM_TRY(pm_single_read(&filling->single, part, &batch));
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct pm_record *record = &batch->records[i];
-		bool is_sensitive = filling->file->flags & PM_IR_LEVEL &&
+		bool is_sensitive = filling->single.file->flags & PM_IR_LEVEL &&
 				    record->hash & PM_HASH_CONTEXT_SENSITIVE;
 		// A checkpoint repeats a record, without counts, for values that no compiler sees.
 		bool is_repeat = i && record->name.at == record[-1].name.at &&
@@ -190,11 +188,8 @@ static struct pm_str symbol_of(struct pm_str name)
 static struct pm_error *fill(struct filling *filling, const struct pm_view_input *input)
 {
 	struct pm_view *view = filling->view;
-	struct pm_instr_input *open;
-	PM_TRY(pm_store_init(&filling->store, view->pool));
-	PM_TRY(pm_instr_reader_init(&filling->reader, &filling->store));
-	PM_TRY(pm_instr_open(&filling->reader, input->source, input->format, &open));
-	const struct pm_instr_file *file = filling->file = &open->file;
+	PM_TRY(pm_single_load(&filling->single, view->pool, input->source, input->format));
+	const struct pm_instr_file *file = filling->single.file;
 	static const struct pm_topic topic = {"memprof-not-compared", NULL, PM_WARN};
 	if (file->memprof_section)
 		PM_TRY(pm_notify(
@@ -222,7 +217,6 @@ struct pm_error *pm_fill_instr_view(struct pm_view *view, const struct pm_view_i
 	view->destroy = destroy;
 	struct filling filling = {view};
 	struct pm_error *error = fill(&filling, input);
-	pm_instr_reader_free(&filling.reader);
-	pm_store_free(&filling.store);
+	pm_single_close(&filling.single);
 	return error;
 }

@@ -51,6 +51,7 @@ static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 	merge->job = *job;
 	merge->job.options = &merge->options;
 	merge->profile.job = merge->origins.job = &merge->job;
+	// These two hold for a checkpoint too, which would else grow with every run.
 	merge->profile.traces.max_traces = options->max_traces;
 	merge->profile.traces.max_length = options->max_trace_length;
 	PM_TRY(pm_correlator_init(&merge->correlator, &merge->options.correlation, job->pool,

@@ -15,23 +15,17 @@ void pm_show_put_name(const struct pm_show *show, struct pm_buf *buf, struct pm_
 
 struct pm_str pm_show_name_of(const struct pm_show *show, uint64_t md5)
 {
-	const struct pm_name *name = pm_store_name_of(&show->store, md5);
+	const struct pm_name *name = pm_store_name_of(&show->single.store, md5);
 	return name ? pm_name_str(name) : pm_str("");
-}
-
-static struct pm_error *read_part(const struct pm_show *show, size_t part, struct pm_batch **ret)
-{
-	*ret = &show->reader.batches[pm_worker()].batch;
-	return pm_error_in(show->job->path, show->file->read_part(show->file, part, *ret));
 }
 
 static struct pm_error *intern_part(void *context, size_t part)
 {
 	struct pm_show *show = context;
 	struct pm_batch *batch;
-	PM_TRY(read_part(show, part, &batch));
+	PM_TRY(pm_single_read(&show->single, part, &batch));
 	for (size_t i = 0; i < batch->count; i++) {
-		if (!pm_store_name(&show->store, batch->records[i].name_md5,
+		if (!pm_store_name(&show->single.store, batch->records[i].name_md5,
 				   batch->records[i].name))
 			return &pm_no_memory;
 	}
@@ -123,7 +117,7 @@ static struct pm_error *visit(const struct pm_show *show, struct pm_show_figures
 	const struct pm_instr_show_options *options = show->options;
 	bool selected = is_selected(show, record->name);
 	if (selected && options->text) {
-		pm_put_text_record(buf, record, &show->store);
+		pm_put_text_record(buf, record, &show->single.store);
 		return NULL;
 	}
 	uint64_t max;
@@ -165,7 +159,7 @@ static struct pm_error *make_part(void *context, size_t part, struct pm_buf *buf
 	figures->first_shown = SIZE_MAX;
 	figures->summary.wants_cutoffs = show->cutoffs.len || show->options->hot_func_list;
 	struct pm_batch *batch;
-	PM_TRY(read_part(show, part, &batch));
+	PM_TRY(pm_single_read(&show->single, part, &batch));
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct pm_record *record = &batch->records[i];
 		bool sensitive = record->hash & PM_HASH_CONTEXT_SENSITIVE;
@@ -252,18 +246,18 @@ static struct pm_error *open_file(struct pm_show *show)
 {
 	const struct pm_show_job *job = show->job;
 	const struct pm_instr_show_options *options = show->options;
-	struct pm_instr_input *input;
+	show->single.path = job->path;
 	PM_TRY(pm_error_in(job->path,
-			   pm_instr_open(&show->reader, job->source, job->format, &input)));
-	show->file = &input->file;
+			   pm_single_load(&show->single, job->pool, job->source, job->format)));
+	show->file = show->single.file;
 	if (job->format == &pm_format_raw)
-		return pm_raw_list(&input->raw, &input->file);
+		return NULL;
 
 	// Values and traces refer to functions that may be stored after them.
 	if (!options->ic_targets && !options->show_vtables && !options->text &&
 	    !options->temporal_profile_traces && show->style != &pm_show_json)
 		return NULL;
-	PM_TRY(pm_set_reserve(&show->store.names, show->file->expected_names));
+	PM_TRY(pm_set_reserve(&show->single.store.names, show->file->expected_names));
 	return pm_parallel(job->pool, show->file->parts, intern_part, show);
 }
 
@@ -280,8 +274,6 @@ static struct pm_error *run(struct pm_show *show, struct pm_output *output)
 	if (!options->memory)
 		PM_TRY(check_options(show));
 	PM_TRY(PM_RESIZE(&show->cutoffs, job->common->detailed_summary ? share_count : 0));
-	PM_TRY(pm_store_init(&show->store, job->pool));
-	PM_TRY(pm_instr_reader_init(&show->reader, &show->store));
 	PM_TRY(open_file(show));
 	if (options->memory)
 		return pm_show_memory(job, show->file->memprof_section, output);
@@ -326,9 +318,6 @@ struct pm_error *pm_instr_show(const struct pm_show_job *job, struct pm_output *
 	}
 	free(show.figures);
 	free(show.cutoffs.at);
-	if (show.reader.inputs)
-		pm_instr_close(&show.reader.inputs[pm_worker()]);
-	pm_instr_reader_free(&show.reader);
-	pm_store_free(&show.store);
+	pm_single_close(&show.single);
 	return error;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "instr/instr.h"
-#include "instr/reader.h"
+#include "instr/single.h"
 
 struct pm_error *pm_instr_show(const struct pm_show_job *job, struct pm_output *output);
 
@@ -35,9 +35,8 @@ struct pm_show {
 	const struct pm_show_job *job;
 	const struct pm_instr_show_options *options;
 	const struct pm_show_style *style;
-	struct pm_store store;
-	struct pm_instr_reader reader;
-	const struct pm_instr_file *file;
+	struct pm_instr_single single;
+	const struct pm_instr_file *file; // of that
 	struct pm_show_figures *figures;
 	bool has_shown;
 

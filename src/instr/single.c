@@ -2,23 +2,24 @@
 
 #include "instr/instr.h"
 
-static struct pm_error *open_records(struct pm_instr_single *single, const struct pm_opened *opened)
+struct pm_error *pm_single_load(struct pm_instr_single *single, struct pm_pool *pool,
+				const struct pm_source *source, const struct pm_format *format)
 {
-	PM_TRY(pm_instr_open(&single->reader, &opened->source, opened->format, &single->input));
+	PM_TRY(pm_store_init(&single->store, pool));
+	PM_TRY(pm_instr_reader_init(&single->reader, &single->store));
+	PM_TRY(pm_instr_open(&single->reader, source, format, &single->input));
 	single->file = &single->input->file;
-	if (opened->format != &pm_format_raw)
-		return NULL;
-	PM_TRY(pm_raw_check_counters(&single->input->raw));
-	return pm_raw_list(&single->input->raw, &single->input->file);
+	return format == &pm_format_raw ? pm_raw_list(&single->input->raw, &single->input->file)
+					: NULL;
 }
 
 struct pm_error *pm_single_open(struct pm_instr_single *single, struct pm_pool *pool,
 				const struct pm_opened *opened)
 {
 	single->path = opened->path;
-	PM_TRY(pm_store_init(&single->store, pool));
-	PM_TRY(pm_instr_reader_init(&single->reader, &single->store));
-	return pm_error_in(single->path, open_records(single, opened));
+	return pm_error_in(single->path,
+			   pm_single_load(single, pool, &opened->source, opened->format)
+				   ?: pm_raw_check_counters(&single->input->raw));
 }
 
 void pm_single_close(struct pm_instr_single *single)
@@ -33,5 +34,6 @@ struct pm_error *pm_single_read(const struct pm_instr_single *single, size_t par
 				struct pm_batch **ret)
 {
 	*ret = &single->reader.batches[pm_worker()].batch;
-	return pm_error_in(single->path, single->file->read_part(single->file, part, *ret));
+	struct pm_error *error = single->file->read_part(single->file, part, *ret);
+	return single->path ? pm_error_in(single->path, error) : error;
 }
