@@ -146,12 +146,12 @@ static struct pm_error *read_events(struct pm_recording *recording, const uint8_
 			       PM_PERF_MALFORMED
 			       ": the size of an event, at offset 16, is %" PRIu64,
 			       entry_size);
-	PM_TRY(read_section(recording, header + 24, "the list of events", &entries));
+	PM_TRY(read_section(recording, header + 24, "list of events", &entries));
 	while (pm_cursor_left(&entries)) {
 		const uint8_t *section;
 		PM_TRY(pm_take_cursor(&entries, entry_size - SECTION, "an event", &attr));
 		PM_TRY(pm_take(&entries, 1, SECTION, "the place of an event's ids", &section));
-		PM_TRY(read_section(recording, section, "an event's list of ids", &ids));
+		PM_TRY(read_section(recording, section, "lists of event ids", &ids));
 		PM_TRY(pm_events_add(&recording->events, attr, ids));
 	}
 	return NULL;
@@ -172,16 +172,16 @@ static struct pm_error *read_features(struct pm_recording *recording, const uint
 	for (unsigned feature = 0; feature < FEATURE_BITS; feature++)
 		count += has_feature(bits, order, feature);
 	struct pm_cursor table, section;
-	PM_TRY(read_range(recording, recording->data.end, count * SECTION, "the table of sections",
+	PM_TRY(read_range(recording, recording->data.end, count * SECTION, "table of sections",
 			  &table));
 	for (unsigned feature = 0; feature < FEATURE_BITS; feature++) {
 		if (!has_feature(bits, order, feature))
 			continue;
 		PM_TRY(check_range(recording->data.source, pm_load64(table.pos, order),
-				   pm_load64(table.pos + 8, order), "a section"));
+				   pm_load64(table.pos + 8, order), "sections"));
 		if (feature == BUILD_IDS || feature == HOST || feature == RELEASE ||
 		    feature == EVENT_DESCRIPTIONS) {
-			PM_TRY(read_section(recording, table.pos, "a section", &section));
+			PM_TRY(read_section(recording, table.pos, "sections", &section));
 			PM_TRY(pm_read_feature(recording, feature, section));
 		}
 		table.pos += SECTION;
@@ -202,7 +202,7 @@ static struct pm_error *find_records(struct pm_recording *recording, const uint8
 	if (!size)
 		return pm_fail(PM_TRUNCATED, PM_PERF_TRUNCATED
 			       ": its header gives no size; perf was killed, or is still running");
-	PM_TRY(check_range(data->source, start, size, "the data"));
+	PM_TRY(check_range(data->source, start, size, "data"));
 	data->end = start + size;
 	return has_features ? read_features(recording, header + OLD_HEADER) : NULL;
 }
@@ -212,7 +212,7 @@ struct pm_error *pm_read_perf_header(struct pm_recording *recording, const struc
 	const uint8_t *header = (const uint8_t *)source->head.at;
 	recording->order = header[0] == '2' ? PM_BIG : PM_LITTLE;
 	recording->data = (struct pm_perf_part){source, PIPE_HEADER, source->size};
-	PM_TRY(check_range(source, 0, PIPE_HEADER, "the header"));
+	PM_TRY(check_range(source, 0, PIPE_HEADER, "header"));
 	uint64_t size = pm_load64(header + 8, recording->order);
 	recording->is_pipe = size == PIPE_HEADER;
 	if (recording->is_pipe)
@@ -222,7 +222,7 @@ struct pm_error *pm_read_perf_header(struct pm_recording *recording, const struc
 			       PM_PERF_MALFORMED
 			       ": the size of the header, at offset 8, is %" PRIu64,
 			       size);
-	PM_TRY(check_range(source, 0, size, "the header"));
+	PM_TRY(check_range(source, 0, size, "header"));
 	PM_TRY(read_events(recording, header));
 	return pm_bear_shortfall(recording, find_records(recording, header, size >= HEADER));
 }
