@@ -71,6 +71,31 @@ void pm_put_decimals(struct pm_buf *buf, const uint64_t *values, size_t count,
 	buf->len = (size_t)(to - buf->at) - separator_len;
 }
 
+void pm_put_padded_decimal(struct pm_buf *buf, uint64_t value, size_t width)
+{
+	char digits[MAX_DIGITS + 8];
+	size_t len = (size_t)(format_decimal(digits, value) - digits);
+	pm_put_repeated(buf, ' ', width - PM_MIN(len, width));
+	pm_put_bytes(buf, digits, len);
+}
+
+void pm_put_percent(struct pm_buf *buf, double percent, int decimals)
+{
+	unsigned unit = decimals == 2 ? 100 : 1000;
+	double scaled = percent * unit + 0.5;
+	uint32_t digits = percent >= 0 && percent <= 1000 ? (uint32_t)scaled : 0;
+	// printf() is slow, but only it can tell which way a near tie goes.
+	if (!(scaled - digits > 1e-6 && scaled - digits < 1 - 1e-6) || percent < 0) {
+		pm_printf(buf, "%.*f%%", decimals, percent);
+		return;
+	}
+	pm_put_decimal(buf, digits / unit);
+	pm_put_char(buf, '.');
+	while (unit /= 10)
+		pm_put_char(buf, (char)('0' + digits / unit % 10));
+	pm_put_char(buf, '%');
+}
+
 // Spreads eight nibbles over eight bytes, then turns all of them into digits at once.
 static uint64_t eight_hex_digits(uint64_t value)
 {
@@ -93,6 +118,19 @@ void pm_put_hex(struct pm_buf *buf, struct pm_str bytes)
 	for (size_t i = 0; i < bytes.len; i++) {
 		pm_put_char(buf, PM_LOWER_HEX[(uint8_t)bytes.at[i] >> 4]);
 		pm_put_char(buf, PM_LOWER_HEX[bytes.at[i] & 15]);
+	}
+}
+
+void pm_put_printable(struct pm_buf *buf, struct pm_str text)
+{
+	while (text.len) {
+		size_t len = 0;
+		while (len < text.len && (uint8_t)text.at[len] >= ' ' && text.at[len] != 0x7f)
+			len++;
+		pm_put_bytes(buf, text.at, len);
+		if (len < text.len)
+			pm_printf(buf, "\\x%02x", text.at[len++]);
+		text = pm_str_from(text, len);
 	}
 }
 

@@ -55,6 +55,15 @@ static inline void pm_put_char(struct pm_buf *buf, char c)
 	pm_put_bytes(buf, &c, 1);
 }
 
+static inline void pm_put_repeated(struct pm_buf *buf, char c, size_t count)
+{
+	char *to = pm_buf_room(buf, count);
+	if (to) {
+		buf->len += count;
+		memset(to, c, count);
+	}
+}
+
 static inline void pm_put_le64(struct pm_buf *buf, uint64_t value)
 {
 	value = htole64(value);
@@ -85,6 +94,12 @@ static inline void pm_put_figure(struct pm_buf *buf, const char *before, uint64_
 void pm_put_decimals(struct pm_buf *buf, const uint64_t *values, size_t count,
 		     const char *separator);
 
+// Like "%*llu", but faster.
+void pm_put_padded_decimal(struct pm_buf *buf, uint64_t value, size_t width);
+
+// Like "%.*f%%", but faster. `decimals` is 2 or 3.
+void pm_put_percent(struct pm_buf *buf, double percent, int decimals);
+
 // Sixteen digits.
 void pm_put_hex64(struct pm_buf *buf, uint64_t value);
 
@@ -107,6 +122,9 @@ static inline void pm_put_short_hex(struct pm_buf *buf, const char *before, uint
 
 // Two digits a byte.
 void pm_put_hex(struct pm_buf *buf, struct pm_str bytes);
+
+// A control character becomes the text \xNN, so that a name cannot steer the terminal.
+void pm_put_printable(struct pm_buf *buf, struct pm_str text);
 
 // The length of the well-formed multi-byte UTF-8 sequence that starts `str`, or 0.
 size_t pm_utf8_length(struct pm_str str);

@@ -54,6 +54,14 @@ static inline struct pm_str pm_str_split(struct pm_str *rest, char separator)
 	return head;
 }
 
+// Takes `c` off `*rest` if that starts with it.
+static inline bool pm_str_take(struct pm_str *rest, char c)
+{
+	bool found = rest->len && rest->at[0] == c;
+	*rest = pm_str_from(*rest, found);
+	return found;
+}
+
 static inline bool pm_is_space(char c)
 {
 	return c == ' ' || (c >= '\t' && c <= '\r');

@@ -15,12 +15,8 @@ void pm_say(const char *format, ...)
 	va_end(args);
 
 	struct pm_buf line = {.failed = len < 0};
-	for (int i = 0; i < len; i++) {
-		if ((uint8_t)text[i] < ' ' || text[i] == 0x7f)
-			pm_printf(&line, "\\x%02x", text[i]);
-		else
-			pm_put_char(&line, text[i]);
-	}
+	if (len >= 0)
+		pm_put_printable(&line, (struct pm_str){text, (size_t)len});
 	pm_put_char(&line, '\n');
 	if (line.failed)
 		fputs("error: out of memory\n", stderr);

@@ -13,7 +13,7 @@ void pm_put_detail(const struct pm_comparison *comparison, const struct pm_joine
 	pm_put_detail_name(comparison->views[pm_side_of(joined)], detail, buf);
 }
 
-void pm_put_percent(struct pm_buf *buf, double share)
+void pm_put_share_number(struct pm_buf *buf, double share)
 {
 	unsigned __int128 size = (unsigned __int128)((share < 0 ? -share : share) * 1e8 + 0.5);
 	pm_put(buf, share < 0 && size ? "-" : "");

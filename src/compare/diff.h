@@ -47,7 +47,7 @@ void pm_put_detail(const struct pm_comparison *comparison, const struct pm_joine
 		   struct pm_buf *buf);
 
 // With up to six decimal places, as JSON spells a number.
-void pm_put_percent(struct pm_buf *buf, double share);
+void pm_put_share_number(struct pm_buf *buf, double share);
 
 // The figures of the comparison as members of a JSON object, without its braces.
 void pm_put_comparison_json(const struct pm_comparison *comparison, struct pm_buf *buf);

@@ -34,21 +34,21 @@ void pm_put_comparison_json(const struct pm_comparison *comparison, struct pm_bu
 	double change;
 	pm_put(buf, ",\n\"total_change\": ");
 	if (pm_total_change(comparison, &change))
-		pm_put_percent(buf, change / 100);
+		pm_put_share_number(buf, change / 100);
 	else
 		pm_put(buf, "null");
 	pm_printf(buf, ", \"overlap_by\": \"%s\", \"overlap\": ",
 		  comparison->part ?: comparison->views[PM_OLD]->noun);
-	pm_put_percent(buf, figures->overlap);
+	pm_put_share_number(buf, figures->overlap);
 	pm_put(buf, ", \"function_overlap\": ");
-	pm_put_percent(buf, figures->function_overlap);
+	pm_put_share_number(buf, figures->function_overlap);
 	pm_put(buf, ",\n\"by_status\": {");
 	for (int fate = 0; fate < (comparison->has_checksums ? PM_FATES : PM_STALE); fate++) {
 		pm_printf(buf, "%s\"%s\": {\"functions\": %zu", fate ? ", " : "",
 			  pm_fate_names[fate], figures->fates[fate].functions);
 		for (int side = 0; side < PM_SIDES; side++) {
 			pm_printf(buf, ", \"%s_share\": ", side_names[side]);
-			pm_put_percent(buf, figures->fates[fate].shares[side]);
+			pm_put_share_number(buf, figures->fates[fate].shares[side]);
 		}
 		pm_put_char(buf, '}');
 	}
@@ -83,10 +83,10 @@ static void put_figures(const struct pm_comparison *comparison, const struct spe
 	}
 	for (int side = 0; side < PM_SIDES; side++) {
 		pm_put(buf, spelling->shares[side]);
-		pm_put_percent(buf, pm_share_of(comparison, side, counts[side]));
+		pm_put_share_number(buf, pm_share_of(comparison, side, counts[side]));
 	}
 	pm_put(buf, spelling->change);
-	pm_put_percent(buf, pm_change_of(comparison, counts));
+	pm_put_share_number(buf, pm_change_of(comparison, counts));
 }
 
 static struct pm_error *put_json_details(const struct pm_comparison *comparison,

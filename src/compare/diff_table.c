@@ -32,18 +32,12 @@ static size_t longest_run(struct pm_str text, char c)
 	return longest;
 }
 
-static void put_repeated(struct pm_buf *buf, char c, size_t count)
-{
-	while (count--)
-		pm_put_char(buf, c);
-}
-
 // So that neither a terminal nor Markdown takes any of it for a command.
 static void put_literal(const struct table *table, struct pm_buf *buf, struct pm_str text)
 {
 	size_t ticks = table->is_markdown ? longest_run(text, '`') + 1 : 0;
-	put_repeated(buf, '`', ticks);
-	put_repeated(buf, ' ', ticks > 1);
+	pm_put_repeated(buf, '`', ticks);
+	pm_put_repeated(buf, ' ', ticks > 1);
 	for (size_t i = 0; i < text.len; i++) {
 		uint8_t c = (uint8_t)text.at[i];
 		if (c == '\t')
@@ -56,8 +50,8 @@ static void put_literal(const struct table *table, struct pm_buf *buf, struct pm
 		else
 			pm_put_char(buf, (char)c);
 	}
-	put_repeated(buf, ' ', ticks > 1);
-	put_repeated(buf, '`', ticks);
+	pm_put_repeated(buf, ' ', ticks > 1);
+	pm_put_repeated(buf, '`', ticks);
 }
 
 // With commas between the thousands.
@@ -98,7 +92,7 @@ static void put_share(struct pm_buf *buf, double share)
 	if (share > 0 && share < 0.00005)
 		pm_put(buf, "<0.01%");
 	else
-		pm_put_overlap_percent(buf, share, 2);
+		pm_put_percent(buf, share * 100, 2);
 }
 
 // All cells but the last. `joined` is NULL for a whole function.

@@ -29,16 +29,11 @@ struct pm_error *pm_activity_left_out(const struct pm_activity *activity, uint64
 			 PM_PLURAL(count), why);
 }
 
-static struct pm_str text_of(const void *name)
-{
-	return pm_name_str(name);
-}
-
 // For fdata's header.
 static struct pm_error *name_events(struct pm_activity *activity, struct pm_keyed *events,
 				    size_t count)
 {
-	PM_TRY(pm_sort_texts(events, count, text_of));
+	PM_TRY(pm_sort_texts(events, count, pm_name_text));
 	for (size_t i = 0; i < count; i++)
 		pm_printf(&activity->events,
 			  " %s:", ((const struct pm_name *)events[i].item)->text);

@@ -55,7 +55,7 @@ static void put_share_line(struct pm_buf *buf, const char *before, int measure, 
 			   const struct portion *portion)
 {
 	put_label(buf, before, measure, after);
-	pm_put_overlap_percent(buf, portion->shares[measure], 3);
+	pm_put_percent(buf, portion->shares[measure] * 100, 3);
 	pm_put_char(buf, '\n');
 }
 

@@ -25,13 +25,21 @@ static void put_values(const struct pm_show *show, const struct pm_record *recor
 			sum += site.values[i].count;
 		for (size_t i = 0; i < site.count; i++) {
 			const struct pm_value *value = &site.values[i];
-			pm_printf(buf, "\t[ %2" PRIu32 ", ", number);
+			pm_put(buf, "\t[ ");
+			pm_put_padded_decimal(buf, number, 2);
+			pm_put(buf, ", ");
 			if (kind == PM_MEMOP_SIZE)
-				pm_printf(buf, "%4" PRIu64, value->value);
+				pm_put_padded_decimal(buf, value->value, 4);
 			else
 				pm_show_put_name(show, buf, pm_show_name_of(show, value->value));
-			pm_printf(buf, ", %10" PRId64 " ] (%.2f%%)\n", (int64_t)value->count,
-				  (double)value->count * 100 / (double)PM_MAX(sum, 1));
+			pm_put(buf, ", ");
+			if (value->count > INT64_MAX) // LLVM prints it as negative
+				pm_printf(buf, "%10" PRId64, (int64_t)value->count);
+			else
+				pm_put_padded_decimal(buf, value->count, 10);
+			pm_put(buf, " ] (");
+			pm_put_percent(buf, (double)value->count * 100 / (double)PM_MAX(sum, 1), 2);
+			pm_put(buf, ")\n");
 		}
 	}
 }

@@ -17,22 +17,14 @@ static bool shows_code(const struct pm_show_options *options,
 					  strstr(function->name.at, options->function));
 }
 
-// A name must not be able to steer the terminal.
-static void put_printable(struct pm_buf *buf, struct pm_str text)
+// Its tabs line up the operands.
+static void put_instruction(struct pm_buf *buf, struct pm_str text)
 {
-	for (size_t i = 0; i < text.len; i++) {
-		uint8_t c = (uint8_t)text.at[i];
-		if ((c < ' ' && c != '\t') || c == 0x7f)
-			pm_printf(buf, "\\x%02x", c);
-		else
-			pm_put_char(buf, (char)c);
+	while (text.len) {
+		struct pm_str before = text, field = pm_str_split(&text, '\t');
+		pm_put_printable(buf, field);
+		pm_put(buf, field.len < before.len ? "\t" : "");
 	}
-}
-
-static void put_blanks(struct pm_buf *buf, size_t count)
-{
-	while (count--)
-		pm_put_char(buf, ' ');
 }
 
 static size_t width_of(const struct pm_lnt_event *event)
@@ -43,8 +35,8 @@ static size_t width_of(const struct pm_lnt_event *event)
 static void put_heading(struct pm_buf *buf, const struct pm_lnt_profile *profile, const char *last)
 {
 	PM_EACH(event, &profile->events) {
-		put_blanks(buf, width_of(event) - event->name.len);
-		put_printable(buf, event->name);
+		pm_put_repeated(buf, ' ', width_of(event) - event->name.len);
+		pm_put_printable(buf, event->name);
 	}
 	pm_printf(buf, "  %s\n", last);
 }
@@ -61,7 +53,7 @@ static void put_columns(struct pm_buf *buf, const struct pm_lnt_profile *profile
 		if (percent > 0)
 			pm_printf(buf, "%*.2f%%", (int)width - 1, percent);
 		else
-			put_blanks(buf, width);
+			pm_put_repeated(buf, ' ', width);
 	}
 	pm_put(buf, "  ");
 }
@@ -70,13 +62,13 @@ static void put_code(struct pm_buf *buf, const struct pm_lnt_profile *profile,
 		     const struct pm_lnt_function *function)
 {
 	pm_put_char(buf, '\n');
-	put_printable(buf, function->name);
+	pm_put_printable(buf, function->name);
 	pm_put(buf, ":\n");
 	put_heading(buf, profile, "Instruction");
 	for (size_t i = 0; i < function->row_count; i++) {
 		put_columns(buf, profile, function, function->cells + i * function->share_count);
 		pm_printf(buf, "%" PRIx64 ":", function->rows[i].address);
-		put_printable(buf, function->rows[i].text);
+		put_instruction(buf, function->rows[i].text);
 		pm_put_char(buf, '\n');
 	}
 }
@@ -95,7 +87,7 @@ static void put_text(struct pm_buf *buf, const struct pm_lnt_profile *profile,
 	pm_put(buf, "Totals:\n");
 	PM_EACH(event, &profile->events) {
 		pm_put(buf, "  ");
-		put_printable(buf, event->name);
+		pm_put_printable(buf, event->name);
 		pm_printf(buf, ": %.0Lf\n", event->total);
 	}
 	pm_put(buf, "\nHottest functions:\n");
@@ -104,7 +96,7 @@ static void put_text(struct pm_buf *buf, const struct pm_lnt_profile *profile,
 		if (!is_listed(profile, options, function))
 			continue;
 		put_columns(buf, profile, function, NULL);
-		put_printable(buf, function->name);
+		pm_put_printable(buf, function->name);
 		pm_put_char(buf, '\n');
 	}
 	PM_EACH(function, &profile->functions) {

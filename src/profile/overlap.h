@@ -36,7 +36,4 @@ static inline double pm_share(double part, double whole)
 	return whole > 0 ? part / whole : 0;
 }
 
-// As printf() rounds `share` times 100 to two or three decimals, and a percent sign.
-void pm_put_overlap_percent(struct pm_buf *buf, double share, int decimals);
-
 void pm_put_overlap_title(struct pm_buf *buf, const struct pm_overlap_job *job);

@@ -60,7 +60,7 @@ static void put_row(const struct pm_comparison *comparison, const struct pm_pair
 	}
 	pm_put_decimal(buf, pair->fate);
 	pm_put_char(buf, ',');
-	pm_put_percent(buf, (double)(int)(pair->overlap * 1000 + 0.5F) / 1000);
+	pm_put_share_number(buf, (double)(int)(pair->overlap * 1000 + 0.5F) / 1000);
 }
 
 static void put_detail(const struct pm_comparison *comparison, const struct pm_joined *joined,

@@ -26,7 +26,7 @@ static double unique_share(const struct pm_likeness *likeness, int side)
 static void put_share_line(struct pm_buf *buf, const char *label, double share)
 {
 	pm_put(buf, label);
-	pm_put_overlap_percent(buf, share, 3);
+	pm_put_percent(buf, share * 100, 3);
 	pm_put_char(buf, '\n');
 }
 
@@ -80,7 +80,7 @@ static void put_row(struct pm_buf *buf, const struct pm_function_likeness *row,
 	size_t start = buf->len;
 	for (size_t column = 0; column < PM_COUNT(stops); column++) {
 		if (column < PM_COUNT(shares))
-			pm_put_overlap_percent(buf, shares[column], 2);
+			pm_put_percent(buf, shares[column] * 100, 2);
 		else
 			put_samples(buf, own->all[column - PM_COUNT(shares)]);
 		size_t width = buf->len - start;

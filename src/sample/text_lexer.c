@@ -13,13 +13,6 @@ static inline void skip_blanks(struct pm_str *rest)
 		*rest = pm_str_from(*rest, 1);
 }
 
-static inline bool take_char(struct pm_str *rest, char c)
-{
-	bool found = rest->len && rest->at[0] == c;
-	*rest = pm_str_from(*rest, found);
-	return found;
-}
-
 static bool take_digits(struct pm_str *rest, uint64_t *ret)
 {
 	size_t len = 0;
@@ -68,7 +61,7 @@ static inline bool take_place(struct pm_str *rest, const char *limit, uint64_t *
 {
 	uint64_t offset, discriminator = 0;
 	if (!take_number(rest, limit, &offset) ||
-	    (take_char(rest, '.') && !take_number(rest, limit, &discriminator)))
+	    (pm_str_take(rest, '.') && !take_number(rest, limit, &discriminator)))
 		return false;
 	*ret = offset > PM_MAX_LINE_OFFSET ? UINT64_MAX : pm_place(offset, discriminator);
 	return discriminator <= UINT32_MAX;
@@ -106,7 +99,7 @@ bool pm_starts_sample_function(struct pm_str line)
 	// "4:534" is a line of the first form, and "4:534:0" a function that is known by its MD5.
 	uint64_t number;
 	line = pm_str_trim_end(line);
-	if (!take_place(&line, line.at, &number) || !take_char(&line, ':'))
+	if (!take_place(&line, line.at, &number) || !pm_str_take(&line, ':'))
 		return true;
 	return line.len && !is_blank(line.at[0]) && !take_count(&line, line.at, &number);
 }
@@ -168,7 +161,7 @@ static uint64_t take_call_place(struct pm_str *frame)
 		return 0;
 	size_t len = (size_t)(colon - frame->at);
 	struct pm_str field = pm_str_from(*frame, len + 1);
-	bool is_negative = take_char(&field, '-');
+	bool is_negative = pm_str_take(&field, '-');
 	uint64_t place;
 	if (!take_place(&field, field.at, &place) || field.len)
 		return 0;
@@ -254,7 +247,7 @@ static inline struct pm_error *lex_samples(struct pm_lexer *lexer, struct pm_str
 					   uint32_t depth)
 {
 	uint64_t place, count;
-	if (!take_place(&rest, lexer->limit, &place) || !take_char(&rest, ':'))
+	if (!take_place(&rest, lexer->limit, &place) || !pm_str_take(&rest, ':'))
 		return fail_in_body(lexer->line);
 	if (place == UINT64_MAX)
 		return fail_offset(lexer->line);

@@ -116,11 +116,6 @@ bool pm_number_plain_keys(struct pm_stat_keys *keys, const struct pm_str *texts,
 	return true;
 }
 
-static struct pm_str text_of(const void *name)
-{
-	return pm_name_str(name);
-}
-
 // Each key is escaped once here, not once for each test that has it.
 static struct pm_error *rank(struct pm_stat_keys *keys, const struct pm_name *name,
 			     struct pm_buf *json)
@@ -147,7 +142,7 @@ struct pm_error *pm_stat_keys_finish(struct pm_stat_keys *keys, const struct pm_
 			kept[count++].item = *name;
 	}
 	struct pm_buf json = {0};
-	struct pm_error *error = pm_sort_texts(kept, count, text_of);
+	struct pm_error *error = pm_sort_texts(kept, count, pm_name_text);
 	for (size_t i = 0; i < count && !error; i++)
 		error = rank(keys, kept[i].item, &json);
 	free(json.at);

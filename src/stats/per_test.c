@@ -118,7 +118,7 @@ static struct pm_error *put_table(struct writer *writer, size_t number, struct p
 	const pm_stat_list *sum;
 	PM_TRY(sum_of(writer, name, &sum));
 	pm_put(buf, number ? "\n" : "");
-	pm_put_label(buf, name);
+	pm_put_printable(buf, name);
 	pm_put(buf, ":\n");
 	pm_put_stats(buf, writer->keys, sum, PM_STATS_TABLE);
 	return NULL;

@@ -38,26 +38,13 @@ void pm_put_stat_cell(struct pm_buf *buf, const struct pm_stat *stat, size_t wid
 	buf->len += blanks;
 }
 
-void pm_put_label(struct pm_buf *buf, struct pm_str text)
-{
-	while (text.len) {
-		size_t len = 0;
-		while (len < text.len && (uint8_t)text.at[len] >= ' ' && text.at[len] != 0x7f)
-			len++;
-		pm_put_bytes(buf, text.at, len);
-		if (len < text.len)
-			pm_printf(buf, "\\x%02x", text.at[len++]);
-		text = pm_str_from(text, len);
-	}
-}
-
 static void put_table(struct pm_buf *buf, const struct pm_stat_keys *keys, const pm_stat_list *list)
 {
 	size_t width = pm_stats_column_width(buf, list);
 	PM_EACH(stat, list) {
 		pm_put_stat_cell(buf, stat, width);
 		pm_put(buf, "  ");
-		pm_put_label(buf, keys->sorted.at[stat->key].text);
+		pm_put_printable(buf, keys->sorted.at[stat->key].text);
 		pm_put_char(buf, '\n');
 	}
 }

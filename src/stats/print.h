@@ -18,8 +18,5 @@ size_t pm_stats_column_width(struct pm_buf *scratch, const pm_stat_list *list);
 // A table's value, aligned to the right.
 void pm_put_stat_cell(struct pm_buf *buf, const struct pm_stat *stat, size_t width);
 
-// A table's name or path, with control characters escaped.
-void pm_put_label(struct pm_buf *buf, struct pm_str text);
-
 // Keeps the `count` largest, largest first; equal ones go by their `key`.
 void pm_keep_largest_stats(pm_stat_list *list, uint64_t count);

@@ -52,7 +52,7 @@ static void put_csv(struct pm_buf *buf, const struct ranking *ranking)
 
 static void put_table(struct pm_buf *buf, const struct ranking *ranking)
 {
-	pm_put_label(buf, pm_str(ranking->key));
+	pm_put_printable(buf, pm_str(ranking->key));
 	pm_put(buf, ": ");
 	pm_put_stat_rounded(buf, &ranking->total);
 	pm_printf(buf, " in %zu file%s\n", ranking->files, PM_PLURAL(ranking->files));
@@ -60,7 +60,7 @@ static void put_table(struct pm_buf *buf, const struct ranking *ranking)
 	PM_EACH(term, ranking->largest) {
 		pm_put_stat_cell(buf, term, width);
 		pm_printf(buf, " %6.2f%%  ", percent_of(ranking, term));
-		pm_put_label(buf, path_of(ranking, term));
+		pm_put_printable(buf, path_of(ranking, term));
 		pm_put_char(buf, '\n');
 	}
 }

@@ -17,13 +17,6 @@ static void negate(struct pm_stat *stat)
 	stat->fraction = stat->fraction ? PM_STAT_ONE - stat->fraction : 0;
 }
 
-static bool take_char(struct pm_str *rest, char c)
-{
-	bool found = rest->len && rest->at[0] == c;
-	*rest = pm_str_from(*rest, found);
-	return found;
-}
-
 static bool take_digits(struct pm_str *rest, struct pm_str *ret)
 {
 	*ret = (struct pm_str){rest->at, 0};
@@ -35,9 +28,9 @@ static bool take_digits(struct pm_str *rest, struct pm_str *ret)
 
 static bool take_exponent(struct pm_str *rest, int64_t *ret)
 {
-	bool is_negative = take_char(rest, '-');
+	bool is_negative = pm_str_take(rest, '-');
 	if (!is_negative)
-		take_char(rest, '+');
+		pm_str_take(rest, '+');
 	struct pm_str digits;
 	if (!take_digits(rest, &digits))
 		return false;
@@ -76,13 +69,14 @@ bool pm_parse_stat(struct pm_str text, struct pm_stat *ret)
 {
 	struct pm_str whole, places = {"", 0};
 	int64_t exponent = 0;
-	bool is_negative = take_char(&text, '-');
+	bool is_negative = pm_str_take(&text, '-');
 	if (!take_digits(&text, &whole) || (whole.len > 1 && whole.at[0] == '0'))
 		return false;
 	*ret = (struct pm_stat){.is_decimal = text.len > 0};
-	if (take_char(&text, '.') && !take_digits(&text, &places))
+	if (pm_str_take(&text, '.') && !take_digits(&text, &places))
 		return false;
-	if ((take_char(&text, 'e') || take_char(&text, 'E')) && !take_exponent(&text, &exponent))
+	if ((pm_str_take(&text, 'e') || pm_str_take(&text, 'E')) &&
+	    !take_exponent(&text, &exponent))
 		return false;
 	if (text.len || !add_digits(ret, whole, exponent + (int64_t)whole.len - 1) ||
 	    !add_digits(ret, places, exponent - 1))
