@@ -34,7 +34,7 @@ struct pm_error *pm_build_start(struct pm_builder *builder);
 struct pm_error *pm_build_open(struct pm_builder *builder, const struct pm_body *header);
 struct pm_error *pm_build_close(struct pm_builder *builder);
 
-// Adds a finished body as such a callee.
+// Adds a finished body as such a callee. It is for the caller to check how deep that goes.
 struct pm_error *pm_build_copy(struct pm_builder *builder, const struct pm_body *body);
 
 // Closes all that is open. The result lasts until the next start.

@@ -163,10 +163,22 @@ static struct pm_error *build_line(struct pm_builder *builder, const struct pm_b
 	return NULL;
 }
 
+static bool are_deeper_than(struct pm_bodies bodies, size_t levels)
+{
+	PM_EACH_BODY(body, bodies) {
+		if (!levels || are_deeper_than(pm_callees(body), levels - 1))
+			return true;
+	}
+	return false;
+}
+
 static struct pm_error *build_own(struct pm_builder *builder, const struct pm_body *body,
 				  struct calls calls, uint64_t *ret_removed)
 {
 	*ret_removed = 0;
+	size_t callers = pm_build_depth(builder) - 1;
+	if (are_deeper_than(pm_callees(body), PM_MAX_NESTING - callers))
+		return pm_fail_nesting();
 	PM_EACH_SITE(site, body) {
 		struct calls here = {0};
 		if (pm_is_line(site))

@@ -86,6 +86,18 @@ def test_nesting_past_the_limit():
     assert "nested more than" in refusal(gcc[:start] + gcc[start : start + 16] * 1_000_000)
 
 
+@pytest.mark.parametrize("callers", [1, LIMIT])
+def test_contexts_and_their_callees_share_the_limit_once_nested(callers):
+    def deep(callees):
+        text = "".join(map(context, range(callers + 1))) + nested(callees).removeprefix("f:1:1\n")
+        return write("deep", text), "--convert-sample-profile-layout=nest"
+
+    profmill("merge", *deep(LIMIT - callers), "-o", "out")
+    assert ours("out").count("\n") == LIMIT + 1
+    error = profmill("merge", *deep(LIMIT - callers + 1), "-o", "out", status=1).err
+    assert f"callees are nested more than {LIMIT}" in error
+
+
 def test_a_name_that_text_cannot_hold():
     binary = profmill("merge", "--binary", write("in", "f_g:1:1\n")).bytes
     for name in (b"f\ng", b"#fg", b"[f]"):
