@@ -129,7 +129,7 @@ static struct pm_error *read_table(struct file *file, const struct pm_sample_sec
 	}
 }
 
-static struct pm_error *read_function(const struct file *file, struct pm_body_decoder *bodies)
+static struct pm_error *read_function(struct file *file, struct pm_body_decoder *bodies)
 {
 	uint64_t head = pm_decode(&bodies->decoder, "samples");
 	size_t key;
@@ -151,7 +151,7 @@ static struct pm_error *read_function(const struct file *file, struct pm_body_de
 
 static struct pm_error *read_run(void *context, size_t number)
 {
-	const struct file *file = context;
+	struct file *file = context;
 	struct run run = file->runs.at[number];
 	struct pm_str bytes;
 	uint64_t offset = run.start;
