@@ -53,3 +53,5 @@ enum { PM_SECTION_COMPRESSED = 1, PM_SECTION_FLAT = 2 };
 #define PM_OFFSETS_ORDERED PM_OWN_FLAG(0)
 #define PM_METADATA_CHECKSUMS PM_OWN_FLAG(0)
 #define PM_METADATA_ATTRIBUTES PM_OWN_FLAG(1)
+// Not LLVM's. In a checkpoint, the data has its callees even if the file has contexts.
+#define PM_METADATA_ALL_CALLEES PM_OWN_FLAG(31)

@@ -69,7 +69,7 @@ static struct pm_error *index_metadata(struct file *file, const struct pm_sample
 		pm_sample_note_traits(file->input, PM_HAS_PROBES);
 	metadata->section = decoder.cursor;
 	metadata->flags = section->flags;
-	metadata->covers_callees = !file->has_contexts;
+	metadata->covers_callees = !file->has_contexts || section->flags & PM_METADATA_ALL_CALLEES;
 	metadata->place_mask = pm_sample_place_mask(file->input);
 	metadata->names = &file->names;
 	return pm_index_metadata(metadata, key_count(file));

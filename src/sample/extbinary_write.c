@@ -226,7 +226,7 @@ static void put_metadata(struct pm_buf *buf, const struct pm_body *body, uint64_
 		pm_put_uleb128(buf, body->checksum);
 	if (flags & PM_METADATA_ATTRIBUTES)
 		pm_put_uleb128(buf, body->attributes);
-	if (has_contexts)
+	if (has_contexts && !(flags & PM_METADATA_ALL_CALLEES))
 		return;
 	pm_put_uleb128(buf, pm_body_callee_count(body));
 	PM_EACH_BODY(callee, pm_callees(body)) {
@@ -243,6 +243,8 @@ static struct pm_error *add_metadata(struct file *file)
 			      file->writer->content & PM_HOLDS_ATTRIBUTES;
 	uint64_t flags = (profile->traits & PM_HAS_PROBES ? PM_METADATA_CHECKSUMS : 0) |
 			 (has_attributes ? PM_METADATA_ATTRIBUTES : 0);
+	if (flags && file->writer->is_checkpoint)
+		flags |= PM_METADATA_ALL_CALLEES;
 	struct pm_buf buf = {0};
 	for (size_t i = 0; flags && i < profile->functions.len; i++) {
 		pm_encode_key(file->writer, profile->functions.at[i], &buf);

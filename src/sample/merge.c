@@ -10,8 +10,6 @@ enum { CONTEXTS, PROBES, PARTIAL, SHARED_TRAITS };
 static const unsigned shared_traits[SHARED_TRAITS] = {PM_HAS_CONTEXTS, PM_HAS_PROBES,
 						      PM_IS_PARTIAL};
 
-static const struct pm_sample_merge_options defaults = PM_SAMPLE_MERGE_DEFAULTS;
-
 struct merge {
 	const struct pm_merge_job *job;
 	const struct pm_sample_merge_options *options;
@@ -94,6 +92,7 @@ static struct pm_error *check_options(const struct pm_sample_merge_options *opti
 
 static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 {
+	static const struct pm_sample_merge_options defaults = PM_SAMPLE_MERGE_DEFAULTS;
 	const struct pm_sample_merge_options *options = job->options ? job->options : &defaults;
 	PM_TRY(check_options(options));
 	struct merge *merge = *ret_state = pm_alloc_lines(1, sizeof(*merge));
@@ -280,7 +279,7 @@ static struct pm_error *finish_and_write(void *state, struct pm_output *output)
 	PM_TRY(pm_sample_settle_inputs(profile));
 	PM_TRY(pm_sample_sort_symbols(profile));
 	if (merge->job->is_checkpoint)
-		return pm_sample_write(profile, PM_ENCODING_EXTBINARY, &defaults, output);
+		return pm_sample_write_checkpoint(profile, output);
 	PM_TRY(transform(merge));
 	PM_TRY(filter_functions(merge));
 	return pm_sample_write(profile, merge->job->encoding, merge->options, output);

@@ -280,3 +280,18 @@ struct pm_error *pm_sample_write(struct pm_sample_profile *profile, enum pm_enco
 	writer.is_trial = false;
 	return write_as(&writer, format);
 }
+
+struct pm_error *pm_sample_write_checkpoint(struct pm_sample_profile *profile,
+					    struct pm_output *output)
+{
+	static const struct pm_sample_merge_options defaults = PM_SAMPLE_MERGE_DEFAULTS;
+	const struct pm_format *format = &pm_format_sample_extbinary;
+	profile->ledger->format = format->name;
+	profile->ledger->version = PM_SAMPLE_VERSION;
+	struct pm_sample_writer writer = {profile, &defaults, .is_checkpoint = true,
+					  .output = output};
+	PM_TRY(pm_sample_arrange(profile, &writer.content));
+	writer.writes_vtables = writer.content & PM_HOLDS_VTABLES;
+	PM_TRY(check_names(&writer, format));
+	return write_as(&writer, format);
+}

@@ -20,13 +20,17 @@ struct pm_error *pm_sample_write(struct pm_sample_profile *profile, enum pm_enco
 				 const struct pm_sample_merge_options *options,
 				 struct pm_output *output);
 
+// Writes extensible binary that leaves nothing out, and that only profmill reads.
+struct pm_error *pm_sample_write_checkpoint(struct pm_sample_profile *profile,
+					    struct pm_output *output);
+
 // For the formats, and for show.
 
 struct pm_sample_writer {
 	struct pm_sample_profile *profile;
 	const struct pm_sample_merge_options *options;
 	unsigned content;
-	bool writes_vtables, writes_md5;
+	bool writes_vtables, writes_md5, is_checkpoint;
 	struct pm_output *output;
 	bool is_trial; // nothing is written, and only the size counts
 	_Atomic(uint64_t) size;
