@@ -3,7 +3,7 @@
 import pytest
 from support.instr_model import CALLS, Record, text_of
 from support.sample_model import Program
-from support.tools import BUILD, profmill, run, write
+from support.tools import profmill, starve, write
 
 
 @pytest.mark.parametrize(
@@ -27,9 +27,7 @@ def test_any_allocation_may_fail(line):
     write("counts", f":ir\n:temporal_prof_traces\n5\n5\n{traces}{text_of(records)}")
     write("rules", f"{names[0]} {names[1]}\n{names[2]} new\n")
     profmill("merge", "--use-md5", write("samples", program.profile()), "-o", "hashed")
-    done = run(BUILD / "tests" / "starve", *line.split(), "-o", "out", status=None)
-    assert done.status == 0, done.err[max(0, done.err.rfind("== allocation")) :]
-    assert int(done.out) > 10 and "out of memory" in done.err
+    starve(*line.split())
 
 
 def test_the_deepest_callees():

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.instr_files import Indexed
 from support.instr_model import CONTEXT_SENSITIVE
-from support.tools import BUILD, ROOT, llvm, profdata, run, write
+from support.tools import BUILD, ROOT, entry_counts, llvm, profdata, run, write
 
 STRICT = ["-Werror=backend-plugin", "-mllvm", "-pgo-warn-missing-function"]
 
@@ -36,10 +36,6 @@ def optimised(profile):
     return run(*command, "app.c", "-o", "-").out
 
 
-def entry_counts(ir):
-    return set(map(int, re.findall(r'"function_entry_count", i64 (\d+)', ir)))
-
-
 def missed_functions(report):
     """Of how many."""
     totals = re.search(r"(?m)^TOTAL .*", report)[0].split()
@@ -54,7 +50,7 @@ def test_coverage_with_cmake():
 def test_two_stage_pgo():
     follow("Two-stage PGO with clang")
     same_as_llvm("app.profdata", "raw")
-    assert entry_counts(optimised("app.profdata")) >= {0, 1, 250, 1000}
+    assert set(entry_counts(optimised("app.profdata"))) >= {0, 1, 250, 1000}
 
 
 def test_context_sensitive_pgo():

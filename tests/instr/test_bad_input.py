@@ -7,14 +7,11 @@ from pathlib import Path
 
 import pytest
 from support.instr_files import inputs_of, merge, raw_of, refusal
-from support.instr_model import CALLS, CORRELATED, IR, MEMOPS, MEMPROF, TEMPORAL, VTABLES, Record
+from support.instr_model import CORRELATED, IR, MEMPROF, Record
 from support.instr_model import random_program, random_run, sum_of, text_of
+from support.specimens import RUN, specimen
 from support.tools import profmill, write
 
-RUN = [
-    Record("alpha", 1, [1, 2], b"\1", {CALLS: [[("beta", 3)]], VTABLES: [[("_ZTV1A", 3)]]}),
-    Record("beta", 2, [3], sites={MEMOPS: [[(8, 4), (16, 5)]]}),
-]
 RAW = raw_of(RUN, flags=IR, ids=[b"build id"])
 VALUE_DATA_AT = len(raw_of(RUN, flags=IR, ids=[b"build id"], values=False))
 
@@ -30,8 +27,7 @@ def with_word(data, number, value):
 
 
 def indexed_bytes():
-    traced = raw_of(RUN, flags=IR | TEMPORAL, ids=[b"build id"], stamps={"alpha": 1})
-    return merge(write("whole", traced)).bytes
+    return specimen("instrumentation/indexed").read_bytes()
 
 
 def test_a_cut_file_gives_both_sizes():

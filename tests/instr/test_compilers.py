@@ -1,14 +1,13 @@
 """Real programs: compile, run, merge, and hand the result to the compiler and to llvm-cov."""
 
 import json
-import re
 import shutil
 from pathlib import Path
 
 import pytest
 from support.instr_files import Indexed, merge, refusal
 from support.instr_model import CALLS, VTABLES, md5
-from support.tools import llvm, profdata, profmill, run, write
+from support.tools import entry_counts, llvm, profdata, profmill, run, write
 
 PROGRAMS = Path(__file__).parent / "programs"
 CLANGS = pytest.mark.parametrize("clang", [14, 19, 22])
@@ -33,10 +32,6 @@ def optimise(clang, option, *flags, source="branches.c"):
     """The IR, made with warnings about an ignored function as errors."""
     command = [llvm("clang", clang), option, *flags, *STRICT, "-S", "-emit-llvm", source, "-o", "-"]
     return run(*command).out
-
-
-def entry_counts(ir):
-    return sorted(map(int, re.findall(r'"function_entry_count", i64 (\d+)', ir)))
 
 
 def coverage(clang, indexed):

@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from support.perfdata import Program
 from support.tools import ROOT, llvm, profdata, profmill, run, write
 
 PROGRAMS = ROOT / "tests" / "instr" / "programs"
@@ -39,7 +40,7 @@ def as_text(*arguments):
 
 
 def stored_path(folder, program, layout=".build-id/{0:.2}/{1}.debug"):
-    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", program).out)[1]
+    build_id = Program(program).build_id.hex()
     return Path(folder) / layout.format(build_id, build_id[2:])
 
 

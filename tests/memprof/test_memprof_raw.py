@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 from support.heap_model import Dump, entries_of, parts_of
-from support.tools import BUILD, llvm, profdata, profmill, run, write
+from support.perfdata import Program
+from support.tools import llvm, profdata, profmill, run, starve, write
 
 SOURCE = Path(__file__).parent / "programs" / "heap.cc"
 FLAGS = ["-O1", "-gmlt", "-fdebug-info-for-profiling", "-fno-omit-frame-pointer"]
@@ -187,7 +188,8 @@ def test_names_can_be_demangled(raw):
 
 
 def test_a_missing_or_wrong_program_is_named(raw):
-    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", "app").out)[1]
+    build_id = Program("app").build_id.hex()
+    assert build_id
     error = profmill("merge", raw, status=1).err
     assert "Path to profiled binary is empty" in error and build_id in error
     error = profmill("merge", raw, "--profiled-binary=/bin/true", status=1).err
@@ -233,4 +235,4 @@ def test_every_cut_is_refused_and_no_damage_crashes(raw):
 
 @pytest.mark.parametrize("line", ["merge raw raw", "show raw"])
 def test_any_allocation_may_fail(raw, line):
-    assert int(run(BUILD / "tests" / "starve", *line.split(), PROGRAM, "-o", "out").out) > 10
+    starve(*line.split(), PROGRAM)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.heap_model import HOT_COLD, entries_of, parts_of, random_yaml, word
-from support.tools import BUILD, profdata, profmill, run, saved_forms, write
+from support.tools import profdata, profmill, saved_forms, starve, write
 
 IR = ":ir\nmain\n7\n1\n5\n"
 HEAP = """\
@@ -252,4 +252,4 @@ def test_any_allocation_may_fail(version, line):
     option = f"--memprof-version={version}"
     profmill("merge", write("heap", CALLEES + ACCESSES[4:]), option, "-o", "indexed")
     options = [option, *RANDOM] if "merge" in line else []
-    assert int(run(BUILD / "tests" / "starve", *line.split(), *options, "-o", "out").out) > 10
+    starve(*line.split(), *options)

@@ -3,7 +3,6 @@
 import platform
 import random
 import re
-from array import array
 from collections import Counter
 from pathlib import Path
 
@@ -19,8 +18,10 @@ from support.perfdata import (
     Program,
     Recording,
     build,
+    instructions,
 )
-from support.tools import llvm, profdata, profmill, run, write
+from support.sample_model import sections, theirs
+from support.tools import llvm, profmill, run, write
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="it steps through x86 code")
 
@@ -34,11 +35,10 @@ BUILDS = {
 
 def trace(program):
     """The link-time address of each instruction that runs; None for those of other files."""
-    run("gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", PROGRAMS / "stepper.c", "-o", "stepper.so")
-    run(program.path, "60", env={"LD_PRELOAD": "./stepper.so", "LD_BIND_NOW": "1"})
-    first = next(line for line in open("maps.txt") if line.endswith(f"{program.path}\n"))
+    loaded, maps = program.steps("60"), program.path.with_name("maps.txt")
+    first = next(line for line in open(maps) if line.endswith(f"{program.path}\n"))
     bias = int(first.split("-")[0], 16) * program.is_relocatable
-    steps = (address - bias for address in array("Q", Path("steps.bin").read_bytes()))
+    steps = (address - bias for address in loaded)
     return [address if address in program.code else None for address in steps]
 
 
@@ -75,13 +75,9 @@ def perf2bolt(program, *options):
     return sorted(Path("theirs.fdata").read_text().splitlines())
 
 
-def as_text(path):
-    return profdata("merge", "--sample", "--text", path).out
-
-
 def profgen(program, *options):
     run(llvm("llvm-profgen"), f"--binary={program.path}", *options, "--output=theirs.prof")
-    return as_text("theirs.prof")
+    return theirs("theirs.prof")
 
 
 def profgen_of_samples(program, steps):
@@ -101,8 +97,8 @@ def test_plain_samples(how):
     assert sorted(fdata.splitlines()) == perf2bolt(program, "--ba")
 
     convert("sample", program, "a.data", "-o", "ours.prof")
-    assert as_text("ours.prof") == profgen_of_samples(program, steps)
-    assert re.search(r"^  \d.*: scramble:", as_text("ours.prof"), re.M)
+    assert theirs("ours.prof") == profgen_of_samples(program, steps)
+    assert re.search(r"^  \d.*: scramble:", theirs("ours.prof"), re.M)
 
     with_samples(program, USUAL | CHAIN, steps).save("chains.data")
     assert convert("fdata", program, "chains.data").out == fdata
@@ -118,8 +114,8 @@ def test_branch_stacks(how):
     assert sorted(fdata.splitlines()) == perf2bolt(program)
 
     convert("sample", program, "a.data", "-o", "ours.prof", "-j4")
-    assert as_text("ours.prof") == profgen(program, "--perfdata=a.data")
-    assert re.search(r": \d+ choose:\d+ ", as_text("ours.prof"))
+    assert theirs("ours.prof") == profgen(program, "--perfdata=a.data")
+    assert re.search(r": \d+ choose:\d+ ", theirs("ours.prof"))
 
 
 def test_templates_and_virtual_calls():
@@ -127,8 +123,8 @@ def test_templates_and_virtual_calls():
     with_branches(program).save()
     assert sorted(convert("fdata", program, "a.data").out.splitlines()) == perf2bolt(program)
     convert("sample", program, "a.data", "-o", "ours.prof")
-    assert as_text("ours.prof") == profgen(program, "--perfdata=a.data")
-    assert re.search(r"PolygonILi3EE4areaEv:\d+ \w+PolygonILi6EE4areaEv:", as_text("ours.prof"))
+    assert theirs("ours.prof") == profgen(program, "--perfdata=a.data")
+    assert re.search(r"PolygonILi3EE4areaEv:\d+ \w+PolygonILi6EE4areaEv:", theirs("ours.prof"))
 
 
 def walk_at_random(program, name):
@@ -157,12 +153,12 @@ def test_branch_stacks_of_aarch64(monkeypatch):
     options = ("--target=aarch64-linux-gnu", "-nostdlib", "-static", "-fuse-ld=lld", "-Wl,-eother")
     program = build(*FOR_PROFILING, *options, sources=["other.c"])
     listing = run(llvm("llvm-objdump"), "-d", "--no-show-raw-insn", program.path).out
-    program.code = {int(at, 16): text for at, text in re.findall(r"^ +(\w+):(.*)", listing, re.M)}
+    program.code = instructions(listing)
     with_branches(program, steps=walk_at_random(program, "other")).save()
     fdata = sorted(convert("fdata", program, "a.data").out.splitlines())
     assert len(fdata) > 5 and fdata == perf2bolt(program)
     convert("sample", program, "a.data", "-o", "ours.prof")
-    assert as_text("ours.prof") == profgen(program, "--perfdata=a.data")
+    assert theirs("ours.prof") == profgen(program, "--perfdata=a.data")
 
 
 def test_layouts_of_branch_stacks(work):
@@ -230,11 +226,8 @@ def test_sorts_of_debug_information(options):
         expected = build(*FOR_PROFILING, *options[:-1], name="clean")
         assert expected.symbols == program.symbols
         program = expected
-    assert as_text("ours.prof") == profgen_of_samples(program, steps)
-    flags = [
-        profdata("show", "--sample", "--show-sec-info-only", f"{side}.prof").out
-        for side in ("ours", "theirs")
-    ]
+    assert theirs("ours.prof") == profgen_of_samples(program, steps)
+    flags = [sections(f"{side}.prof") for side in ("ours", "theirs")]
     assert ("fs-discriminator" in flags[0]) == ("fs-discriminator" in flags[1])
 
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.perfdata import KERNEL, Program, Recording, build, lnt, shares
+from support.perfdata import KERNEL, Program, Recording, build, instructions, lnt, shares
 from support.tools import llvm, profmill, run, write
 
 NO_CODE = "\t(code not available)"
@@ -221,9 +221,7 @@ def test_other_machines(target):
         *limits,
         program.path,
     )
-    expected = [
-        [int(at, 16), text.split()] for at, text in re.findall(r"^ +(\w+):(.*)", listing.out, re.M)
-    ]
+    expected = [[at, text.split()] for at, text in instructions(listing.out).items()]
     assert len(rows) > 10 and [[at, text.split()] for _, at, text in rows] == expected
 
 

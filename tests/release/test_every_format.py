@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support.specimens import BINARY, SPECIMENS, TEXT, WITHOUT_SPECIMEN, specimen
-from support.tools import BUILD, ROOT, profmill, run, saved_forms, write
+from support.tools import BUILD, ROOT, profmill, run, saved_forms, starve, write
 
 FUZZER = BUILD / "tests" / "fuzz_readers"
 REGRESSIONS = sorted((ROOT / "tests" / "fuzz" / "regressions").glob("*"))
@@ -109,7 +109,5 @@ def test_any_allocation_may_fail(form, line):
     unusual = content.replace(b"isel", rb"\u0069sel").replace(b"a.out", b"!!str a.out")
     write("in/b", gzip.compress(unusual))
     before = {"out", *os.listdir()}
-    done = run(BUILD / "tests" / "starve", *line.split(), "-o", "out", status=None)
-    assert done.status == 0, done.err[max(0, done.err.rfind("== allocation")) :]
-    assert int(done.out) > 10 and "out of memory" in done.err
+    starve(*line.split())
     assert set(os.listdir()) == before

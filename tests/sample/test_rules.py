@@ -1,11 +1,11 @@
 """What a merge keeps, refuses and reports, above all where llvm-profdata does otherwise."""
 
-import hashlib
 import json
 import random
 from pathlib import Path
 
 import pytest
+from support.instr_model import md5
 from support.sample_model import STYLES, Program, ours, sections, theirs
 from support.tools import PROFMILL, peak_kilobytes, profmill, run, saved_forms, write
 
@@ -18,10 +18,6 @@ main:184019:0
 4.2: 534
 9: 2064 _Z3bari:1471 _Z3fooi:631
 """
-
-
-def md5(name):
-    return int.from_bytes(hashlib.md5(name.encode()).digest()[:8], "little")
 
 
 def test_the_first_text_form():

@@ -3,6 +3,7 @@
 import json
 import re
 import struct
+from array import array
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -197,7 +198,19 @@ class Program:
     def code(self):
         """objdump's text for each address."""
         listing = run("objdump", "-d", "--no-show-raw-insn", self.path).out
-        return {int(at, 16): text for at, text in re.findall(r"^ +(\w+):(.*)", listing, re.M)}
+        return instructions(listing)
+
+    def steps(self, *arguments):
+        """The address of each instruction of a run. It leaves maps.txt beside the program."""
+        stepper, folder = PROGRAMS / "stepper.c", self.path.parent
+        run("gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", stepper, "-o", folder / "stepper.so")
+        env = {"LD_PRELOAD": "./stepper.so", "LD_BIND_NOW": "1"}
+        run(self.path, *arguments, env=env, cwd=folder)
+        return array("Q", (folder / "steps.bin").read_bytes())
+
+
+def instructions(listing):
+    return {int(at, 16): text for at, text in re.findall(r"^ +(\w+):(.*)", listing, re.M)}
 
 
 def build(*options, name="work", compiler=llvm("clang"), sources=("work.c", "other.c")):

@@ -3,12 +3,11 @@
 import json
 import platform
 import random
-from array import array
 from functools import cache
 
 import pytest
 
-from .perfdata import PROGRAMS, Event, Program, Recording
+from .perfdata import Event, Program, Recording
 from .tools import ROOT, llvm, profmill, run
 
 SOURCE = ROOT / "tests" / "compare" / "programs" / "shop.cc"
@@ -65,11 +64,7 @@ class Release:
     def recording(self):
         """Every instruction that the program runs is known, so chance has no part in a test."""
         program = self.program()
-        self.run(
-            "gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", PROGRAMS / "stepper.c", "-o", "stepper.so"
-        )
-        self.run(program.path, ROUNDS, env={"LD_PRELOAD": "./stepper.so", "LD_BIND_NOW": "1"})
-        steps = array("Q", (self.folder / "steps.bin").read_bytes())
+        steps = program.steps(ROUNDS)
         recording = Recording([Event()])
         recording.load(program)
         for address in random.Random(1).sample([a for a in steps if a in program.code], 20000):

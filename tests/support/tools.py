@@ -1,6 +1,7 @@
 """Running profmill and the real tools."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -51,6 +52,11 @@ def profdata(*arguments, version=22, **options):
     return run(llvm("llvm-profdata", version), *arguments, **options)
 
 
+def entry_counts(ir):
+    """Those that a compiler has put in its IR, sorted."""
+    return sorted(map(int, re.findall(r'"function_entry_count", i64 (\d+)', ir)))
+
+
 def write(name, content):
     path = Path(name)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -61,6 +67,13 @@ def write(name, content):
 def peak_kilobytes(*command):
     run("/usr/bin/time", "-f", "%M", "-o", "peak.txt", *command)
     return int(Path("peak.txt").read_text())
+
+
+def starve(*arguments):
+    """Fail each allocation of a command in turn, as tests/release/starve.c says."""
+    done = run(BUILD / "tests" / "starve", *arguments, "-o", "out", status=None)
+    assert done.status == 0, done.err[max(0, done.err.rfind("== allocation")) :]
+    assert int(done.out) > 10 and "out of memory" in done.err
 
 
 def shared_samples(*patterns):
