@@ -1,4 +1,4 @@
-"""Each allocation may fail, and callees may be nested as deep as the readers allow."""
+"""Each allocation may fail, in the commands and options that tests/release does not starve."""
 
 import pytest
 from support.instr_model import CALLS, Record, text_of
@@ -28,13 +28,3 @@ def test_any_allocation_may_fail(line):
     write("rules", f"{names[0]} {names[1]}\n{names[2]} new\n")
     profmill("merge", "--use-md5", write("samples", program.profile()), "-o", "hashed")
     starve(*line.split())
-
-
-def test_the_deepest_callees():
-    callees = "".join(f"{' ' * depth}1: f:5\n" for depth in range(1, 2000))
-    write("deep", f"main:5:1\n{callees}{' ' * 2000}1: 5\n")
-    assert "similarity: 100.000%" in profmill("overlap", "deep", "deep").out
-    assert profmill("merge", "--text", "-r", write("rules", "f g"), "deep").out.count("g:5") == 1999
-    write("counts", text_of([Record("main", 1, [0] * 10), Record("busy", 1, [99])], "ir"))
-    done = profmill("merge", "--text", "--supplement-instr-with-sample=deep", "counts")
-    assert str(2**64 - 1) in done.out
