@@ -274,8 +274,9 @@ def test_weights_events_and_filters(work):
     assert "2 events are added up" in both.err
     one = convert("fdata", work, "a.data", "--event=cycles")
     assert (one.out, one.err) == ("no_lbr cycles:\n1 main 0 1\n", "")
-    assert "main" not in convert("fdata", work, "a.data", "--function=other").out
-    assert "main" not in convert("sample", work, "a.data", "--function=other", "--text").out
+    for to, *options in ["fdata"], ["sample", "--text"]:
+        filtered = convert(to, work, "a.data", "--function=other", *options).out
+        assert "other" in filtered and "main" not in filtered
     assert "only cycles, misses" in convert("fdata", work, "a.data", "--event=x", status=1).err
 
 

@@ -65,7 +65,7 @@ def test_compressed_inputs_are_read(form):
     ):
         assert profmill("merge", write("packed", packed)).bytes == expected
     assert profmill("merge", "-", stdin=packed).bytes == expected
-    assert profmill("show", "packed").status == 0
+    assert profmill("show", "packed").out == profmill("show", "input").out
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, zstd])
