@@ -8,8 +8,8 @@ from support.instr_model import IR, TEMPORAL, Record, text_of
 from support.tools import profdata, profmill, write
 
 
-def traced(traces, names=None):
-    names = names or sorted({name for trace in traces for name in trace})
+def traced(traces):
+    names = sorted({name for trace in traces for name in trace})
     head = f":ir\n:temporal_prof_traces\n{len(traces)}\n{len(traces)}\n"
     head += "".join(f"1\n{','.join(trace)}\n" for trace in traces)
     return write("in", head + text_of([Record(name, 1, [1]) for name in names]))

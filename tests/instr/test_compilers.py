@@ -28,9 +28,18 @@ def profile(clang, *flags, source="branches.c", pattern="%p", folder=None):
     return folder
 
 
-def optimise(clang, option, *flags, source="branches.c"):
+def optimise(clang, option, *flags):
     """The IR, made with warnings about an ignored function as errors."""
-    command = [llvm("clang", clang), option, *flags, *STRICT, "-S", "-emit-llvm", source, "-o", "-"]
+    command = [
+        llvm("clang", clang),
+        option,
+        *flags,
+        *STRICT,
+        "-S",
+        "-emit-llvm",
+        "branches.c",
+        "-o-",
+    ]
     return run(*command).out
 
 

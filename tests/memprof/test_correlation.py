@@ -168,10 +168,9 @@ def test_a_missing_or_wrong_program_is_refused(mode):
 @pytest.mark.parametrize("limit, shown", [(2, 2), (0, 9)])
 def test_warnings_are_limited(limit, shown):
     write("many.c", "".join(f"void f{n}(void) {{}}\n" for n in range(9)))
-    build("app", "debug-info", COVERAGE, ["branches.c"])
     clang = [llvm("clang"), "-g", *COVERAGE, "-mllvm", "-profile-correlate=debug-info"]
     write("many.s", run(*clang, "-S", "many.c", "-o-").out.replace("CFG Hash", "CFG Hush"))
-    run(*clang, "branches.c", "many.s", "-o", "app")
+    run(*clang, PROGRAMS / "branches.c", "many.s", "-o", "app")
     option = f"--max-debug-info-correlation-warnings={limit}"
     for command in ["merge", runs("app")], ["show"]:
         err = profmill(*command, "--debug-info=app", option).err

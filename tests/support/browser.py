@@ -1,6 +1,5 @@
 """Headless Chromium, driven over the pipe of its DevTools protocol."""
 
-import base64
 import json
 import os
 import select
@@ -116,6 +115,3 @@ class Browser:
         for step in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=step, button="left", clickCount=1, **place)
         self.value(SETTLE)
-
-    def screenshot(self, path):
-        Path(path).write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

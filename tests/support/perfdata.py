@@ -72,9 +72,9 @@ class Recording:
         body = self.pack("IIQQQ24xII", pid, pid, start, size, offset, 5, 2) + padded(str(path))
         self.add(10, body, pid, time, misc)
 
-    def load(self, program, pid=1, time=0, base=0x7F00_0000_0000, with_id=True):
+    def load(self, program, pid=1, time=0, with_id=True):
         """Map a program's code as the kernel would. Returns what its addresses are moved by."""
-        bias = base if program.is_relocatable else 0
+        bias = 0x7F00_0000_0000 if program.is_relocatable else 0
         self.add(3, self.pack("II", pid, pid) + padded(program.path.name[:15]), pid, time)
         for offset, address, size in program.segments:
             slack = address % 4096
