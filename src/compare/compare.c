@@ -42,7 +42,7 @@ static struct pm_error *sort_side(void *context, size_t side)
 {
 	struct pm_comparison *comparison = context;
 	struct pm_view *view = comparison->views[side];
-	if (comparison->naming != PM_BY_NAME || view->stem_of)
+	if (comparison->naming != PM_BY_NAME || view->stem_of || view->has_md5_names)
 		PM_TRY(pm_parallel(view->pool, pm_div_up(view->functions.len, PART_NAMES),
 				   hash_matching_names, &(struct renaming){comparison, (int)side}));
 	PM_TRY(pm_sort_keys(view->functions.at, view->functions.len));
@@ -67,12 +67,23 @@ static bool have_common_metric(const struct pm_view *old, const struct pm_view *
 	return false;
 }
 
+static bool has_only_md5_names(const struct pm_view *view)
+{
+	PM_EACH(element, &view->functions) {
+		const struct pm_view_function *function = element->item;
+		if (!view->has_md5_names || !pm_parse_decimal(function->name, &(uint64_t){0}))
+			return false;
+	}
+	return view->has_md5_names;
+}
+
 static struct pm_error *choose_terms(struct pm_comparison *comparison)
 {
 	const struct pm_view *old = comparison->views[PM_OLD], *now = comparison->views[PM_NEW];
 	if (!now)
 		return NULL;
-	bool is_md5_mixed = old->has_md5_names != now->has_md5_names;
+	bool is_md5_mixed = old->has_md5_names != now->has_md5_names ||
+			    has_only_md5_names(old) != has_only_md5_names(now);
 	if (old->kind != now->kind && (!old->symbol_of || !now->symbol_of ||
 				       (is_md5_mixed && (old->has_code || now->has_code))))
 		return pm_fail(

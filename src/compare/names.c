@@ -21,13 +21,13 @@ struct pm_str pm_matching_name(const struct pm_comparison *comparison, int side,
 			       struct pm_buf *buf)
 {
 	const struct pm_view *view = comparison->views[side];
-	if (comparison->naming == PM_BY_NAME)
+	if (comparison->naming == PM_BY_NAME && !view->has_md5_names)
 		return view->stem_of ? view->stem_of(name) : name;
 	if (view->has_md5_names && pm_parse_decimal(name, &(uint64_t){0}))
 		return name;
 	struct pm_str symbol = view->symbol_of(name);
 	buf->len = 0;
-	if (comparison->naming == PM_BY_MD5) {
+	if (comparison->naming != PM_BY_SYMBOL) {
 		pm_put_decimal(buf, pm_md5(symbol));
 		return pm_buf_str(buf);
 	}

@@ -292,6 +292,5 @@ struct pm_error *pm_sample_write_checkpoint(struct pm_sample_profile *profile,
 					  .output = output};
 	PM_TRY(pm_sample_arrange(profile, &writer.content));
 	writer.writes_vtables = writer.content & PM_HOLDS_VTABLES;
-	PM_TRY(check_names(&writer, format));
 	return write_as(&writer, format);
 }

@@ -20,7 +20,8 @@ struct pm_error *pm_sample_write(struct pm_sample_profile *profile, enum pm_enco
 				 const struct pm_sample_merge_options *options,
 				 struct pm_output *output);
 
-// Writes extensible binary that leaves nothing out, and that only profmill reads.
+// Writes extensible binary that leaves nothing out, and that only profmill reads. Its names stay as
+// they are: symbols, and MD5s as numerals.
 struct pm_error *pm_sample_write_checkpoint(struct pm_sample_profile *profile,
 					    struct pm_output *output);
 

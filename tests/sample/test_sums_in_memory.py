@@ -12,6 +12,14 @@ def test_callees_within_contexts_lose_nothing():
     assert result.err == "" and "Overlap: 100.00% by probe in context" in result.out
 
 
+def test_one_md5_leaves_the_symbols_alone():
+    write("in/a", "main:9:1\n 1: 9\n"), write("in/b", "12345:5:1\n 1: 5\n")
+    profmill("merge", "--text", "in", "-o", "sum")
+    result = profmill("diff", "in", "sum")
+    assert result.err == "" and "Overlap: 100.00% by line" in result.out
+    assert " main\n" in profmill("diff", "in", "in/b").out
+
+
 def test_a_sum_with_some_md5s_matches_one_with_only_md5s():
     write("in/a", "main:9:1\n 1: 4\n 2: f:5\n  1: 5\n"), write("in/b", "12345:5:1\n 1: 5\n")
     profmill("merge", "in", "-o", "hashed")
