@@ -8,7 +8,7 @@ file(MAKE_DIRECTORY ${made}/drop-in)
 
 install(TARGETS profmill)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
 # These shadow LLVM's tools only for those who put the folder on their PATH.
