@@ -11,16 +11,16 @@ struct pm_error *pm_fail_cut_short(const char *phrase, const char *what, uint64_
 		       phrase, what, needed, size);
 }
 
-struct pm_error *pm_cursor_overrun(const struct pm_cursor *cursor, uint64_t size, const char *what)
+struct pm_error *pm_cursor_overrun(struct pm_cursor cursor, uint64_t size, const char *what)
 {
-	uint64_t offset = pm_cursor_offset(cursor);
-	if (cursor->code == PM_TRUNCATED)
-		return pm_fail_cut_short(cursor->phrase, what, pm_add_saturating(offset, size),
-					 cursor->end_offset);
-	return pm_fail(cursor->code,
+	uint64_t offset = pm_cursor_offset(&cursor);
+	if (cursor.code == PM_TRUNCATED)
+		return pm_fail_cut_short(cursor.phrase, what, pm_add_saturating(offset, size),
+					 cursor.end_offset);
+	return pm_fail(cursor.code,
 		       "%s: not enough data to read %s at byte %" PRIu64 ": need %" PRIu64
 		       " bytes, %zu left",
-		       cursor->phrase, what, offset, size, pm_cursor_left(cursor));
+		       cursor.phrase, what, offset, size, pm_cursor_left(&cursor));
 }
 
 struct pm_error *pm_take_uleb128(struct pm_cursor *cursor, const char *what, uint64_t *ret)

@@ -33,8 +33,9 @@ static inline uint64_t pm_cursor_offset(const struct pm_cursor *cursor)
 	return cursor->end_offset - pm_cursor_left(cursor);
 }
 
+// It takes a copy, so that a caller's cursor can stay in registers.
 __attribute__((cold, returns_nonnull)) struct pm_error *
-pm_cursor_overrun(const struct pm_cursor *cursor, uint64_t size, const char *what);
+pm_cursor_overrun(struct pm_cursor cursor, uint64_t size, const char *what);
 
 // Takes `count` elements of `width` bytes.
 static inline struct pm_error *pm_take(struct pm_cursor *cursor, uint64_t count, size_t width,
@@ -43,7 +44,7 @@ static inline struct pm_error *pm_take(struct pm_cursor *cursor, uint64_t count,
 	uint64_t size = pm_mul_saturating(count, width);
 	*ret = cursor->pos;
 	if (size > pm_cursor_left(cursor))
-		return pm_cursor_overrun(cursor, size, what);
+		return pm_cursor_overrun(*cursor, size, what);
 	cursor->pos += size;
 	return NULL;
 }
@@ -61,11 +62,11 @@ static inline struct pm_error *pm_take64(struct pm_cursor *cursor, const char *w
 static inline struct pm_error *pm_take_cursor(struct pm_cursor *cursor, uint64_t size,
 					      const char *what, struct pm_cursor *ret)
 {
-	*ret = *cursor;
-	PM_TRY(pm_take(cursor, size, 1, what, &ret->pos));
-	ret->end = cursor->pos;
-	ret->end_offset = pm_cursor_offset(cursor);
-	return NULL;
+	const uint8_t *start;
+	struct pm_error *error = pm_take(cursor, size, 1, what, &start);
+	*ret = (struct pm_cursor){start,	 cursor->pos,  pm_cursor_offset(cursor),
+				  cursor->order, cursor->code, cursor->phrase};
+	return error;
 }
 
 static inline struct pm_error *pm_take_str(struct pm_cursor *cursor, uint64_t len, const char *what,

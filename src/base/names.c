@@ -24,13 +24,9 @@ void pm_names_guess(const struct pm_set *names, const struct pm_str *texts, size
 			ret_hashes[i] = pm_hash(texts[i]);
 			pm_set_prefetch(names, ret_hashes[i]);
 		}
-		if (second < count) {
-			ret[second] = pm_set_prefetch_item(names, ret_hashes[second]);
-			uintptr_t end = (uintptr_t)ret[second] + offsetof(struct pm_name, text) +
-					texts[second].len;
-			__builtin_prefetch((const void *)end);
-			__builtin_prefetch((const void *)(end - PM_CACHE_LINE));
-		}
+		if (second < count)
+			ret[second] =
+				pm_prefetch_name(names, ret_hashes[second], texts[second].len);
 		if (third < count && ret[third] && !pm_name_matches(ret[third], &texts[third]))
 			ret[third] = NULL;
 	}

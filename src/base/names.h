@@ -33,6 +33,17 @@ static inline struct pm_name *pm_name_find(const struct pm_set *names, uint64_t 
 	return pm_set_find(names, hash, pm_name_matches, &text);
 }
 
+// Like pm_set_prefetch_item(), for all of a name of that length.
+static inline struct pm_name *pm_prefetch_name(const struct pm_set *names, uint64_t hash,
+					       size_t len)
+{
+	struct pm_name *name = pm_set_prefetch_item(names, hash);
+	uintptr_t end = (uintptr_t)name + offsetof(struct pm_name, text) + len;
+	__builtin_prefetch((const void *)end);
+	__builtin_prefetch((const void *)(end - PM_CACHE_LINE));
+	return name;
+}
+
 // Looks many up at once, which is several times as fast, since their cache misses overlap. Fills in
 // their pm_hash() too. A name is NULL if it is not there, and now and then if it is.
 void pm_names_guess(const struct pm_set *names, const struct pm_str *texts, size_t count,

@@ -21,11 +21,13 @@ struct writer {
 	const struct pm_instr_profile *profile;
 	size_t count;	// of names
 	size_t buckets; // a power of two
-	// The names are put in order by counting. Until lay_out() has turned them into where each
-	// bucket begins, in the file and in `order`, these two hold its bytes and its names.
+	// The names are put in order by counting. Until lay_out() has turned the table into where
+	// each bucket begins in the file, it holds the bucket's bytes above its number of names.
 	_Atomic(uint64_t) *table;
-	_Atomic(uint32_t) *starts;
-	uint16_t *ranks; // of each name within its bucket
+	uint32_t *starts; // where each bucket begins in `order`
+	struct seat {
+		uint32_t bucket, rank;
+	} * seats; // of the names
 	struct pm_name **order;
 	PM_VEC(struct cut) cuts;     // where each part begins, and the last ends
 	struct summaries *summaries; // of each thread
@@ -41,6 +43,11 @@ static size_t record_size(const struct pm_record *record, unsigned version)
 	return 8 * words + pm_value_data_size(record->shape.sites, record->value_count);
 }
 
+static uint32_t bucket_of(const struct writer *writer, const struct pm_name *name)
+{
+	return (uint32_t)(name->hash & (writer->buckets - 1));
+}
+
 static struct pm_error *measure_part(void *context, size_t part)
 {
 	const struct writer *writer = context;
@@ -51,10 +58,10 @@ static struct pm_error *measure_part(void *context, size_t part)
 	for (size_t i = part * PART_NAMES; i < end; i++) {
 		if (i + 2 * LOOK_AHEAD < end)
 			pm_prefetch_records(names[i + 2 * LOOK_AHEAD], names[i + LOOK_AHEAD]);
+		if (i + LOOK_AHEAD < end)
+			__builtin_prefetch(&writer->table[bucket_of(writer, names[i + LOOK_AHEAD])],
+					   1);
 		const struct pm_name *name = names[i];
-		size_t bucket = name->hash & (writer->buckets - 1);
-		__builtin_prefetch(&writer->starts[bucket], 1);
-		__builtin_prefetch(&writer->table[bucket], 1);
 		size_t size = 3 * 8 + (size_t)name->len;
 		for (struct pm_function *function = name->data; function;
 		     function = function->next) {
@@ -63,12 +70,12 @@ static struct pm_error *measure_part(void *context, size_t part)
 			bool sensitive = record.hash & PM_HASH_CONTEXT_SENSITIVE;
 			PM_TRY(pm_summarize(&summaries[sensitive], &record, &(uint64_t){0}));
 		}
-		uint32_t rank = writer->starts[bucket]++;
-		if (rank >= UINT16_MAX)
+		uint32_t bucket = bucket_of(writer, name);
+		uint16_t rank = (uint16_t)atomic_fetch_add(&writer->table[bucket], size << 16 | 1);
+		if (rank == UINT16_MAX)
 			return pm_fail(PM_UNSUPPORTED,
 				       PM_SAY_TOO_LARGE ": over 65535 names share one hash bucket");
-		writer->ranks[i] = (uint16_t)rank;
-		writer->table[bucket] += size + (rank == 0 ? sizeof(uint16_t) : 0);
+		writer->seats[i] = (struct seat){bucket, rank};
 	}
 	return NULL;
 }
@@ -78,10 +85,9 @@ static struct pm_error *place_part(void *context, size_t part)
 	const struct writer *writer = context;
 	struct pm_name *const *names = writer->profile->names.at;
 	size_t end = PM_MIN((part + 1) * PART_NAMES, writer->count);
-	for (size_t i = part * PART_NAMES; i < end; i++) {
-		size_t start = writer->starts[names[i]->hash & (writer->buckets - 1)];
-		writer->order[start + writer->ranks[i]] = names[i];
-	}
+	for (size_t i = part * PART_NAMES; i < end; i++)
+		writer->order[writer->starts[writer->seats[i].bucket] + writer->seats[i].rank] =
+			names[i];
 	return NULL;
 }
 
@@ -89,15 +95,16 @@ static struct pm_error *place_part(void *context, size_t part)
 static struct pm_error *lay_out(struct writer *writer, uint64_t *offset)
 {
 	uint64_t *table = (uint64_t *)writer->table, at = *offset, next_cut = 0;
-	uint32_t *starts = (uint32_t *)writer->starts, start = 0;
+	uint32_t *starts = writer->starts, start = 0;
 	for (size_t bucket = 0; bucket < writer->buckets; bucket++) {
 		if (at >= next_cut) {
 			PM_TRY(PM_PUSH(&writer->cuts, (struct cut){bucket, at}));
 			next_cut = at + PART_BYTES;
 		}
-		uint64_t size = table[bucket];
-		uint32_t count = starts[bucket];
-		table[bucket] = count ? at : 0;
+		uint16_t count = (uint16_t)table[bucket];
+		uint64_t is_used = count != 0,
+			 size = (table[bucket] >> 16) + is_used * sizeof(count);
+		table[bucket] = at * is_used;
 		starts[bucket] = start;
 		at += size;
 		start += count;
@@ -148,7 +155,7 @@ static struct pm_error *make_part(void *context, size_t part, struct pm_buf *buf
 	struct pm_name **order = writer->order;
 	size_t last = writer->starts[cut[1].bucket];
 	for (size_t i = writer->starts[cut->bucket]; i < last;) {
-		size_t end = writer->starts[(order[i]->hash & (writer->buckets - 1)) + 1];
+		size_t end = writer->starts[(size_t)bucket_of(writer, order[i]) + 1];
 		if (end - i > 1)
 			qsort(order + i, end - i, sizeof(*order), compare_in_bucket);
 		for (to = pm_store16(to, (uint16_t)(end - i)); i < end; i++) {
@@ -231,13 +238,13 @@ static struct pm_error *write_file(struct writer *writer, struct pm_output *outp
 {
 	const struct pm_instr_profile *profile = writer->profile;
 	struct pm_pool *pool = profile->job->pool;
-	if (writer->count > UINT32_MAX)
-		return pm_fail(PM_UNSUPPORTED, PM_SAY_TOO_LARGE ": more than 2^32 functions");
+	if (writer->count > INT32_MAX)
+		return pm_fail(PM_UNSUPPORTED, PM_SAY_TOO_LARGE ": more than 2^31 functions");
 	writer->table = PM_ARENA_ARRAY(&writer->arena, _Atomic(uint64_t), writer->buckets);
-	writer->starts = PM_ARENA_ARRAY(&writer->arena, _Atomic(uint32_t), writer->buckets + 1);
-	writer->ranks = PM_ARENA_ARRAY(&writer->arena, uint16_t, writer->count);
+	writer->starts = PM_ARENA_ARRAY(&writer->arena, uint32_t, writer->buckets + 1);
+	writer->seats = PM_ARENA_ARRAY(&writer->arena, struct seat, writer->count);
 	writer->order = PM_ARENA_ARRAY(&writer->arena, struct pm_name *, writer->count);
-	if (!writer->table || !writer->starts || !writer->ranks || !writer->order)
+	if (!writer->table || !writer->starts || !writer->seats || !writer->order)
 		return &pm_no_memory;
 	PM_TRY(pm_parallel(pool, pm_div_up(writer->count, PART_NAMES), measure_part, writer));
 

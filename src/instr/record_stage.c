@@ -20,18 +20,21 @@ static struct pm_error *find_names(const struct pm_staging *staging,
 	for (size_t i = 0; i < count; i++)
 		pm_set_prefetch(set, records[i].name_md5);
 	for (size_t i = 0; i < count; i++)
-		pm_set_prefetch_item(set, records[i].name_md5);
+		pm_prefetch_name(set, records[i].name_md5, records[i].name.len);
 
 	struct pm_str unknown[BATCH];
 	uint64_t md5s[BATCH];
 	size_t unknown_count = 0;
 	for (size_t i = 0; i < count; i++) {
 		names[i] = pm_name_find(set, records[i].name_md5, records[i].name);
-		if (names[i])
-			__builtin_prefetch(
-				atomic_load_explicit(&names[i]->data, memory_order_relaxed));
-		else if (staging->file->md5_is_stored)
+		if (names[i]) {
+			uintptr_t function = (uintptr_t)atomic_load_explicit(&names[i]->data,
+									     memory_order_relaxed);
+			__builtin_prefetch((const void *)function);
+			__builtin_prefetch((const void *)(function + sizeof(struct pm_function)));
+		} else if (staging->file->md5_is_stored) {
 			unknown[unknown_count++] = records[i].name;
+		}
 	}
 	if (unknown_count)
 		pm_simd()->md5(unknown, unknown_count, md5s);

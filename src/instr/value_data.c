@@ -26,9 +26,10 @@ static struct pm_error *take_sites(struct pm_cursor *block, uint32_t first_site,
 	return NULL;
 }
 
-struct pm_error *pm_take_value_data(struct pm_cursor *cursor, uint16_t sites[PM_VALUE_KINDS],
-				    struct pm_value *values, size_t *ret_count)
+struct pm_error *pm_decode_value_data(struct pm_cursor rest, uint16_t sites[PM_VALUE_KINDS],
+				      struct pm_value *values, size_t *ret_count)
 {
+	struct pm_cursor *cursor = &rest;
 	uint64_t offset = pm_cursor_offset(cursor);
 	const uint8_t *head;
 	PM_TRY(pm_take(cursor, 2, 4, "value data", &head));
@@ -39,7 +40,6 @@ struct pm_error *pm_take_value_data(struct pm_cursor *cursor, uint16_t sites[PM_
 	struct pm_cursor block;
 	PM_TRY(pm_take_cursor(cursor, size - 8, "value data", &block));
 
-	memset(sites, 0, PM_VALUE_KINDS * sizeof(*sites));
 	struct pm_value *next = values;
 	for (uint32_t i = 0, least_kind = 0, first_site = 0; i < kinds; i++) {
 		PM_TRY(pm_take(&block, 2, 4, "value kind", &head));

@@ -209,10 +209,8 @@ static inline struct pm_error *count_sample(struct pm_perf_lane *lane, unsigned 
 		lane->strays++;
 		return NULL;
 	}
-	if ((size_t)event->fixed_size > pm_cursor_left(&body)) {
-		struct pm_cursor copy = body; // so that `body` can stay in registers
-		return pm_cursor_overrun(&copy, (size_t)event->fixed_size, "a sample");
-	}
+	if ((size_t)event->fixed_size > pm_cursor_left(&body))
+		return pm_cursor_overrun(body, (size_t)event->fixed_size, "a sample");
 	body.pos += event->fixed_size;
 
 	struct sample sample = {event, lane->recording->only_pid, .time = body.end_offset};

@@ -47,7 +47,7 @@ static inline size_t pm_decode_count(struct pm_decoder *decoder, const char *wha
 	uint64_t count = pm_decode_small(decoder, what);
 	if (count <= pm_cursor_left(&decoder->cursor))
 		return count;
-	pm_decode_fail(decoder, pm_cursor_overrun(&decoder->cursor, count, what));
+	pm_decode_fail(decoder, pm_cursor_overrun(decoder->cursor, count, what));
 	return 0;
 }
 
