@@ -97,11 +97,18 @@ static struct pm_error *plan_parts(struct writing *writing)
 
 static struct pm_error *make_part(void *context, size_t part, struct pm_buf *buf)
 {
+	enum { LOOK_AHEAD = 4, USUAL_ROWS = 10 };
 	const struct writing *writing = context;
 	const struct pm_bolt_writer *writer = writing->writer;
 	pm_row_list *rows = &writing->profile->lanes[pm_worker()].rows;
 	for (size_t i = part ? writing->ends.at[part - 1] : 0; i < writing->ends.at[part]; i++) {
-		const struct pm_name *name = writing->profile->functions.at[i].item;
+		const struct pm_keyed *functions = writing->profile->functions.at;
+		const struct pm_name *name = functions[i].item;
+		if (i + 2 * LOOK_AHEAD < writing->ends.at[part]) {
+			__builtin_prefetch(functions[i + 2 * LOOK_AHEAD].item);
+			const struct pm_name *near = functions[i + LOOK_AHEAD].item;
+			pm_tally_prefetch(writer->tally, near, USUAL_ROWS);
+		}
 		PM_TRY(pm_tally_sort(writer->tally, name, writer->order, rows));
 		writer->put(writer->context, name, rows, buf);
 	}

@@ -15,12 +15,9 @@ struct pm_error *pm_tally_init(struct pm_tally *tally, const struct pm_pool *poo
 void pm_tally_free(struct pm_tally *tally)
 {
 	for (unsigned i = 0; i < tally->lane_count; i++) {
-		PM_EACH(element, &tally->lanes[i].with_rows)
-			free(pm_rows_of(element->item));
 		free(tally->lanes[i].with_rows.at);
-	}
-	for (unsigned i = 0; i < tally->lane_count; i++)
 		pm_arena_free(&tally->lanes[i].arena);
+	}
 	free(tally->lanes);
 	pm_set_free(&tally->names);
 }
@@ -50,14 +47,35 @@ static size_t table_size(size_t cap, size_t width)
 	return sizeof(struct pm_rows) + cap * (PM_SLOTS_PER_ROW * sizeof(uint32_t) + width);
 }
 
-// Gives the name a table for `cap` rows in place of the one that it has, if any.
-static struct pm_rows *grow(struct pm_name *name, size_t cap, size_t width)
+// Rounds *cap up to one of the sizes, and returns its number.
+static size_t size_for(size_t *cap)
 {
-	struct pm_rows *old = pm_rows_of(name);
-	struct pm_rows *rows = cap <= MAX_ROWS ? malloc(table_size(cap, width)) : NULL;
+	int shift = 61 - __builtin_clzll(*cap | 4);
+	size_t quarters = pm_div_up(*cap, (size_t)1 << shift);
+	*cap = quarters << shift;
+	return 4 * (size_t)shift + quarters;
+}
+
+// With free slots, or NULL.
+static struct pm_rows *new_table(struct pm_tally_lane *lane, size_t *cap, size_t width)
+{
+	if (*cap > MAX_ROWS)
+		return NULL;
+	void **list = &lane->outgrown[size_for(cap)], *table = *list;
+	if (!table)
+		return pm_arena_alloc(&lane->arena, table_size(*cap, width));
+	memcpy(list, table, sizeof(*list));
+	return memset(table, 0, table_size(*cap, 0));
+}
+
+// Gives the name a table for at least `cap` rows in place of the one that it has, if any.
+static struct pm_rows *grow(struct pm_tally *tally, struct pm_name *name, size_t cap)
+{
+	struct pm_tally_lane *lane = &tally->lanes[pm_worker()];
+	size_t width = tally->width;
+	struct pm_rows *old = pm_rows_of(name), *rows = new_table(lane, &cap, width);
 	if (!rows)
 		return NULL;
-	memset(rows, 0, table_size(cap, 0));
 	rows->cap = (uint32_t)cap;
 	if (old) {
 		rows->is_saturated = old->is_saturated;
@@ -66,15 +84,17 @@ static struct pm_rows *grow(struct pm_name *name, size_t cap, size_t width)
 			const struct pm_row *row = row_at(pm_first_row(rows), rows->len, width);
 			*find_slot(rows, row->key, width) = rows->len + 1;
 		}
+		void **list = &lane->outgrown[size_for(&(size_t){old->cap})];
+		*list = memcpy(old, list, sizeof(*list));
 	}
 	atomic_store_explicit(&name->data, rows, memory_order_relaxed);
-	free(old);
 	return rows;
 }
 
 // Inlined for each width.
 __attribute__((always_inline)) static inline struct pm_error *
-add_rows(struct pm_name *name, const void *first, size_t count, uint64_t weight, size_t width)
+add_rows(struct pm_tally *tally, struct pm_name *name, const void *first, size_t count,
+	 uint64_t weight, size_t width)
 {
 	struct pm_rows *rows = pm_rows_of(name);
 	for (size_t i = 0; i < count; i++) {
@@ -82,7 +102,7 @@ add_rows(struct pm_name *name, const void *first, size_t count, uint64_t weight,
 		uint32_t *slot = find_slot(rows, row->key, width);
 		if (!*slot) {
 			if (rows->len == rows->cap) {
-				rows = grow(name, (size_t)rows->cap * 2, width);
+				rows = grow(tally, name, (size_t)rows->cap * 2);
 				if (!rows)
 					return &pm_no_memory;
 				slot = find_slot(rows, row->key, width);
@@ -112,13 +132,13 @@ static struct pm_error *add_locked(struct pm_tally *tally, struct pm_name *name,
 		pm_tally_names *list = &tally->lanes[pm_worker()].with_rows;
 		PM_TRY(PM_RESERVE(list, 1));
 		// Other inputs will bring a few rows more.
-		if (!grow(name, count + count / 2 + 1, tally->width))
+		if (!grow(tally, name, count + count / 2 + 1))
 			return &pm_no_memory;
 		list->at[list->len++] = (struct pm_keyed){.item = name};
 	}
 	if (tally->width == sizeof(struct pm_row))
-		return add_rows(name, rows, count, weight, sizeof(struct pm_row));
-	return add_rows(name, rows, count, weight, sizeof(struct pm_marked_row));
+		return add_rows(tally, name, rows, count, weight, sizeof(struct pm_row));
+	return add_rows(tally, name, rows, count, weight, sizeof(struct pm_marked_row));
 }
 
 struct pm_error *pm_tally_add(struct pm_tally *tally, struct pm_name *name, const void *rows,

@@ -31,6 +31,9 @@ struct pm_rows {
 // With a table so empty, most lookups end at the first slot and are predicted.
 enum { PM_SLOTS_PER_ROW = 4, PM_TALLY_LOCKS = 128 };
 
+// Tables come in so many sizes, four to a doubling, so that an outgrown one can be used again.
+enum { PM_TABLE_SIZES = 4 * 29 };
+
 // Elements whose items are names.
 typedef PM_VEC(struct pm_keyed) pm_tally_names;
 
@@ -41,6 +44,7 @@ struct pm_tally {
 	struct pm_tally_lane {
 		_Alignas(PM_CACHE_LINE) struct pm_arena arena;
 		pm_tally_names with_rows;
+		void *outgrown[PM_TABLE_SIZES]; // each starts with a pointer to the next
 	} * lanes;
 	struct {
 		_Alignas(PM_CACHE_LINE) pm_lock lock;
