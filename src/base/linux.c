@@ -96,9 +96,22 @@ unsigned pm_cgroup_cpus(const char *root, const char *membership)
 	return least;
 }
 
+enum { CPU_SETS = 8 }; // 8,192 processors
+
+void pm_send_elsewhere(pthread_t thread)
+{
+	cpu_set_t all[CPU_SETS], others[CPU_SETS];
+	if (sched_getaffinity(0, sizeof(all), all) != 0)
+		return;
+	memcpy(others, all, sizeof(all));
+	CPU_CLR_S((size_t)sched_getcpu(), sizeof(others), others);
+	if (pthread_setaffinity_np(thread, sizeof(others), others) == 0)
+		pthread_setaffinity_np(thread, sizeof(all), all);
+}
+
 unsigned pm_usable_cpus(void)
 {
-	cpu_set_t sets[8]; // 8,192 processors
+	cpu_set_t sets[CPU_SETS];
 	unsigned cpus = 1;
 	if (sched_getaffinity(0, sizeof(sets), sets) == 0)
 		cpus = (unsigned)CPU_COUNT_S(sizeof(sets), sets);

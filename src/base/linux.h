@@ -1,6 +1,7 @@
 // The calls that only Linux has.
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -9,6 +10,10 @@ void *pm_map_pages(size_t size);
 
 // How many processors this process may keep busy: its affinity, capped by its cgroups' quotas.
 unsigned pm_usable_cpus(void);
+
+// Moves a new thread off the caller's processor, and leaves it free to go anywhere. The scheduler
+// often queues it behind the caller, for as long as a small job takes.
+void pm_send_elsewhere(pthread_t thread);
 
 // The tightest quota, in processors and rounded up, of the cgroups that `membership` (the text of
 // /proc/self/cgroup) names under the mount point `root`, and of their parents. 0 if there is none.

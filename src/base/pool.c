@@ -1,6 +1,7 @@
 #include "base/pool.h"
 
 #include "base/bytes.h"
+#include "base/linux.h"
 #include "base/lock.h"
 
 #include <locale.h>
@@ -152,7 +153,7 @@ static void start_threads(struct pm_pool *pool, size_t wanted)
 {
 	while (pool->started + 1 < PM_MIN(wanted, pool->threads) &&
 	       pthread_create(&pool->handles[pool->started], NULL, work, pool) == 0)
-		pool->started++;
+		pm_send_elsewhere(pool->handles[pool->started++]);
 }
 
 static struct pm_error *run_alone(size_t count, pm_task *task, void *context)
