@@ -31,8 +31,8 @@ if(PROFMILL_SANITIZE)
   endif()
 endif()
 
-# The command links statically where there is a choice: each shared library adds to every start,
-# which is most of a small merge. libiberty is only ever static.
+# Dependencies are linked statically where there is a choice: each shared library adds to every
+# start, which is most of a small merge. libiberty is only ever static.
 find_package(Threads REQUIRED)
 set(dependencies bz2 deflate iberty yajl yaml zstd)
 set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
@@ -68,9 +68,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
 endif()
 target_sources(profmill_library PRIVATE ${simd_objects})
 
-# The same code, of which only what the public header declares is visible.
+# The same code, of which only what the public header declares is visible. bzip2's archive is
+# not fit for a shared library.
+list(REMOVE_ITEM static_dependencies ${LIBRARY_bz2})
 add_library(profmill_shared SHARED $<TARGET_OBJECTS:profmill_library> ${simd_objects})
-target_link_libraries(profmill_shared PRIVATE ${dependencies} ${system_libraries})
+target_link_libraries(profmill_shared PRIVATE bz2 ${static_dependencies} ${system_libraries})
 target_link_options(profmill_shared PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(profmill_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 set_target_properties(profmill_library profmill_shared PROPERTIES OUTPUT_NAME profmill)

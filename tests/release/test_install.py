@@ -50,7 +50,7 @@ def test_the_packages():
     (deb,), (tarball,) = Path("made").glob("*.deb"), Path("made").glob("*.tar.gz")
     run("dpkg-deb", "--extract", deb, "root")
     assert_runs_the_main_job(Path("root/usr").resolve())
-    assert {"libc6", "libdw1", "libzstd1"} <= set(
+    assert {"libc6", "libdw1", "libbz2-1.0"} <= set(
         re.findall(r"[\w.-]+", run("dpkg-deb", "--field", deb, "Depends").out)
     )
     shutil.unpack_archive(tarball, "unpacked")
