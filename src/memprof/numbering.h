@@ -35,6 +35,14 @@ static inline bool pm_find_number(const struct pm_numbering *numbering, uint64_t
 	return false;
 }
 
+// For a lookup that follows soon.
+static inline void pm_prefetch_number(const struct pm_numbering *numbering, uint64_t key)
+{
+	if (numbering->slots)
+		__builtin_prefetch(
+			&numbering->slots[pm_mix(key) >> 32 & (numbering->slot_count - 1)]);
+}
+
 // A key that is new gets the next number.
 static inline struct pm_error *pm_number(struct pm_numbering *numbering, uint64_t key,
 					 uint32_t *ret)
@@ -88,6 +96,26 @@ static inline struct pm_error *pm_descend(struct pm_tree *tree, uint32_t *node, 
 		PM_TRY(pm_number(&tree->nodes, key, node));
 	++*node;
 	return NULL;
+}
+
+// The same, unless there is no such child yet.
+static inline bool pm_find_child(const struct pm_tree *tree, uint32_t *node, uint32_t label)
+{
+	uint64_t key = pm_pack32(*node, label);
+	uint32_t number = *node;
+	if (number >= tree->nodes.keys.len ||
+	    (tree->nodes.keys.at[number] != key && !pm_find_number(&tree->nodes, key, &number)))
+		return false;
+	*node = number + 1;
+	return true;
+}
+
+// For either of those two, soon.
+static inline void pm_prefetch_child(const struct pm_tree *tree, uint32_t node, uint32_t label)
+{
+	if (node < tree->nodes.keys.len)
+		__builtin_prefetch(&tree->nodes.keys.at[node]);
+	pm_prefetch_number(&tree->nodes, pm_pack32(node, label));
 }
 
 typedef PM_VEC(uint32_t) pm_numbers;

@@ -13,6 +13,7 @@
 
 enum { HEADER_WORDS = 6, OLDEST = 3, FIRST_WITH_HISTOGRAMS = 4, FIRST_PACKED = 5, LATEST = 5 };
 enum { WORD_MAGIC, WORD_VERSION, WORD_SIZE, WORD_SEGMENTS, WORD_BLOCKS, WORD_STACKS };
+enum { BATCH_STACKS = 32 };
 
 struct reader {
 	struct pm_raw_memprof *raw;
@@ -24,6 +25,7 @@ struct reader {
 	struct pm_numbering stack_ids;
 	pm_numbers block_numbers; // by the place of the stack's id; plus one, or 0
 	struct pm_buf block;
+	pm_numbers labels; // of a batch of stacks, outermost first
 };
 
 bool pm_is_raw_memprof(struct pm_str head)
@@ -113,38 +115,86 @@ static struct pm_error *read_segments(struct reader *reader, uint64_t count)
 	return reader->own.len ? NULL : fail_for_program(reader);
 }
 
-static inline struct pm_error *descend(struct reader *reader, uint32_t *stack, uint64_t address)
+// A stack on its way down the tree.
+struct descent {
+	uint64_t offset, id;
+	size_t next, end; // in `labels`
+	uint32_t node;
+};
+
+static inline struct pm_error *add_label(struct reader *reader, uint64_t address)
 {
 	PM_EACH(segment, &reader->own) {
-		if (address > segment->start && address <= segment->end) {
-			uint32_t number;
-			PM_TRY(pm_number(&reader->raw->addresses, address - segment->load_bias,
-					 &number));
-			return pm_descend(&reader->raw->stacks, stack, number);
-		}
+		if (address > segment->start && address <= segment->end)
+			return pm_number(&reader->raw->addresses, address - segment->load_bias,
+					 &reader->labels.at[reader->labels.len++]);
 	}
 	return NULL;
 }
 
-static struct pm_error *read_stacks(struct reader *reader, uint64_t count)
+static struct pm_error *take_stack(struct reader *reader, struct descent *stack)
+{
+	uint64_t depth;
+	const char *at;
+	*stack = (struct descent){reader->at, .next = reader->labels.len};
+	PM_TRY(take64(reader, &stack->id));
+	pm_prefetch_number(&reader->stack_ids, stack->id);
+	PM_TRY(take64(reader, &depth));
+	PM_TRY(take(reader, depth, 8, &at));
+	PM_TRY(PM_RESERVE(&reader->labels, depth));
+	while (depth--)
+		PM_TRY(add_label(reader, pm_load64(at + 8 * depth, PM_LITTLE)));
+	stack->end = reader->labels.len;
+	return NULL;
+}
+
+// Each step down the tree misses the cache. So the stacks take turns, as far as the tree has them.
+static void follow_together(const struct reader *reader, struct descent *stacks, size_t count)
+{
+	const struct pm_tree *tree = &reader->raw->stacks;
+	struct descent *going[BATCH_STACKS];
+	for (size_t i = 0; i < count; i++)
+		going[i] = &stacks[i];
+	for (size_t kept = 0; count; count = kept, kept = 0) {
+		for (size_t i = 0; i < count; i++) {
+			struct descent *stack = going[i];
+			if (stack->next == stack->end ||
+			    !pm_find_child(tree, &stack->node, reader->labels.at[stack->next]) ||
+			    ++stack->next == stack->end)
+				continue;
+			pm_prefetch_child(tree, stack->node, reader->labels.at[stack->next]);
+			going[kept++] = stack;
+		}
+	}
+}
+
+static struct pm_error *add_stack(struct reader *reader, struct descent *stack)
 {
 	struct pm_raw_memprof *raw = reader->raw;
-	for (; count; count--) {
-		uint64_t offset = reader->at, id, depth;
-		uint32_t stack = 0, place;
-		const char *at;
-		PM_TRY(take64(reader, &id));
-		PM_TRY(take64(reader, &depth));
-		PM_TRY(take(reader, depth, 8, &at));
-		while (depth--)
-			PM_TRY(descend(reader, &stack, pm_load64(at + 8 * depth, PM_LITTLE)));
-		PM_TRY(pm_number(&reader->stack_ids, id, &place));
-		if (place == raw->stored_stacks.len)
-			PM_TRY(PM_PUSH(&raw->stored_stacks, stack)
-				       ?: PM_PUSH(&reader->block_numbers, 0));
-		if (raw->stored_stacks.at[place] != stack)
-			return pm_fail_malformed_at(
-				"memprof raw profile got different call stack for same id", offset);
+	uint32_t place;
+	for (; stack->next < stack->end; stack->next++)
+		PM_TRY(pm_descend(&raw->stacks, &stack->node, reader->labels.at[stack->next]));
+	PM_TRY(pm_number(&reader->stack_ids, stack->id, &place));
+	if (place == raw->stored_stacks.len)
+		PM_TRY(PM_PUSH(&raw->stored_stacks, stack->node)
+			       ?: PM_PUSH(&reader->block_numbers, 0));
+	if (raw->stored_stacks.at[place] != stack->node)
+		return pm_fail_malformed_at(
+			"memprof raw profile got different call stack for same id", stack->offset);
+	return NULL;
+}
+
+static struct pm_error *read_stacks(struct reader *reader, uint64_t left)
+{
+	for (size_t count; left; left -= count) {
+		struct descent stacks[BATCH_STACKS];
+		count = PM_MIN(left, BATCH_STACKS);
+		reader->labels.len = 0;
+		for (size_t i = 0; i < count; i++)
+			PM_TRY(take_stack(reader, &stacks[i]));
+		follow_together(reader, stacks, count);
+		for (size_t i = 0; i < count; i++)
+			PM_TRY(add_stack(reader, &stacks[i]));
 	}
 	return NULL;
 }
@@ -266,6 +316,7 @@ struct pm_error *pm_read_raw_memprof(struct pm_raw_memprof *raw, const struct pm
 	free(reader.own.at);
 	free(reader.block_numbers.at);
 	free(reader.block.at);
+	free(reader.labels.at);
 	pm_numbering_free(&reader.stack_ids);
 	pm_numbering_seal(&raw->addresses);
 	pm_numbering_seal(&raw->stacks.nodes);

@@ -3,6 +3,8 @@
 #include "memprof/profile.h"
 #include "memprof/section.h"
 
+enum { LOOK_AHEAD = 8 };
+
 struct writer {
 	struct pm_buf *buf;
 	uint64_t base;
@@ -66,6 +68,29 @@ static struct pm_error *use_stack(struct writer *writer, uint32_t stack)
 	return NULL;
 }
 
+static void prefetch_node(const struct writer *writer, uint32_t node)
+{
+	__builtin_prefetch(&writer->profile->stacks.nodes.keys.at[node - 1]);
+	__builtin_prefetch(&writer->places.at[node]);
+}
+
+// A stack's last nodes mostly lie together, so two places cover most of what use_stack() visits.
+static void prefetch_stacks(const struct writer *writer, const struct pm_entry *far,
+			    const struct pm_entry *near)
+{
+	if (far->type != PM_ENTRY_HEAD && far->stack) {
+		prefetch_node(writer, far->stack);
+		__builtin_prefetch(&writer->stack_ids.at[far->stack]);
+		__builtin_prefetch(&writer->depths[far->stack]);
+	}
+	const struct pm_tree *stacks = &writer->profile->stacks;
+	uint32_t node = near->type == PM_ENTRY_HEAD ? 0 : near->stack;
+	while (node && near->stack - node < LOOK_AHEAD)
+		node = pm_parent(stacks, node);
+	if (node)
+		prefetch_node(writer, node);
+}
+
 static struct pm_error *number_stacks(struct writer *writer)
 {
 	const struct pm_memprof *profile = writer->profile;
@@ -73,6 +98,8 @@ static struct pm_error *number_stacks(struct writer *writer)
 	PM_TRY(pm_clear_numbers(&writer->stack_ids, pm_tree_size(&profile->stacks)));
 	PM_TRY(pm_clear_numbers(&writer->places, pm_tree_size(&profile->stacks)));
 	PM_EACH(entry, &profile->entries) {
+		if (profile->entries.at + profile->entries.len - entry > 2 * LOOK_AHEAD)
+			prefetch_stacks(writer, &entry[2 * LOOK_AHEAD], &entry[LOOK_AHEAD]);
 		if (entry->type != PM_ENTRY_HEAD && !writer->stack_ids.at[entry->stack])
 			PM_TRY(use_stack(writer, entry->stack));
 	}
@@ -156,8 +183,12 @@ static struct pm_error *put_frame(struct writer *writer, size_t item)
 static struct pm_error *put_stack(struct writer *writer, size_t item)
 {
 	const struct pm_tree *stacks = &writer->profile->stacks;
+	uint8_t *to = pm_buf_room(writer->buf, 8 * (size_t)writer->depths[item]);
+	if (!to)
+		return &pm_no_memory;
+	writer->buf->len += 8 * (size_t)writer->depths[item];
 	for (uint32_t node = (uint32_t)item; node; node = pm_parent(stacks, node))
-		pm_put_le64(writer->buf, pm_mix(writer->frame_ids.at[pm_label(stacks, node)]));
+		to = pm_store64(to, pm_mix(writer->frame_ids.at[pm_label(stacks, node)]));
 	return NULL;
 }
 
@@ -176,6 +207,10 @@ static struct pm_error *put_record(struct writer *writer, size_t item)
 	struct pm_buf *buf = writer->buf;
 	pm_put_le64(buf, head->detail);
 	for (uint32_t left = head->detail; left; left--, entry++) {
+		if (left > LOOK_AHEAD) {
+			__builtin_prefetch(&writer->stack_ids.at[entry[LOOK_AHEAD].stack]);
+			__builtin_prefetch(pm_block_at(profile, entry[LOOK_AHEAD].detail));
+		}
 		put_stack_id(writer, entry->stack);
 		pm_put_bytes(buf, pm_block_at(profile, entry->detail), profile->schema.size);
 	}

@@ -3,6 +3,8 @@
 #include "binary/canonical.h"
 #include "memprof/raw.h"
 
+enum { LOOK_AHEAD = 16 };
+
 struct pm_error *pm_symbolizer_open(struct pm_symbolizer *symbolizer, const char *path)
 {
 	struct pm_program *program = &symbolizer->program;
@@ -121,6 +123,19 @@ struct expansion {
 	struct pm_numbering listed; // a function above an address
 };
 
+// Fetches where one stack's parent has gone, and where a nearer one is going.
+static void prefetch_stacks(const struct expansion *expansion, uint32_t far, uint32_t near)
+{
+	const struct pm_tree *stacks = &expansion->raw->stacks;
+	__builtin_prefetch(&expansion->stacks[pm_parent(stacks, far)]);
+	const struct pm_location *location = &expansion->locations[pm_label(stacks, near)];
+	uint32_t parent = expansion->stacks[pm_parent(stacks, near)];
+	if (parent && location->count)
+		pm_prefetch_child(
+			&expansion->profile->stacks, parent,
+			expansion->symbolizer->frames.at[location->first + location->count - 1]);
+}
+
 static struct pm_error *expand_stacks(struct expansion *expansion)
 {
 	const struct pm_symbolizer *symbolizer = expansion->symbolizer;
@@ -131,6 +146,8 @@ static struct pm_error *expand_stacks(struct expansion *expansion)
 		expansion->locations[i] = symbolizer->locations.at[number];
 	}
 	for (uint32_t i = 1; i < pm_tree_size(&raw->stacks); i++) {
+		if (i + 2 * LOOK_AHEAD < pm_tree_size(&raw->stacks))
+			prefetch_stacks(expansion, i + 2 * LOOK_AHEAD, i + LOOK_AHEAD);
 		const struct pm_location *location =
 			&expansion->locations[pm_label(&raw->stacks, i)];
 		uint32_t stack = expansion->stacks[pm_parent(&raw->stacks, i)];
