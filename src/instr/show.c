@@ -32,17 +32,32 @@ static struct pm_error *intern_part(void *context, size_t part)
 	return NULL;
 }
 
-static int compare_hottest(const void *left, const void *right)
+// By count, and of two that are as hot the earlier first.
+static struct pm_error *sort_hottest(const struct pm_hot_function *from, struct pm_keyed *order,
+				     size_t count)
 {
-	const struct pm_hot_function *a = left, *b = right;
-	return a->max_count != b->max_count ? PM_COMPARE(b->max_count, a->max_count)
-					    : PM_COMPARE(a->place, b->place);
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct pm_keyed){from[i].place, .number = i};
+	PM_TRY(pm_sort_keys(order, count));
+	for (size_t i = 0; i < count; i++)
+		order[i].key = ~from[order[i].number].max_count;
+	return pm_sort_keys(order, count);
 }
 
-static void cut_hottest(struct pm_show_figures *figures, uint64_t count)
+static struct pm_error *cut_hottest(struct pm_show_figures *figures, uint64_t most)
 {
-	PM_SORT(&figures->hottest, compare_hottest);
-	figures->hottest.len = PM_MIN(figures->hottest.len, count);
+	size_t count = figures->hottest.len, kept = PM_MIN(count, most);
+	struct pm_keyed *order = reallocarray(NULL, count + 1, sizeof(*order));
+	struct pm_hot_function *from = figures->hottest.at;
+	struct pm_hot_function *to = reallocarray(NULL, kept + 1, sizeof(*to));
+	struct pm_error *error = order && to ? sort_hottest(from, order, count) : &pm_no_memory;
+	for (size_t i = 0; !error && i < kept; i++)
+		to[i] = from[order[i].number];
+	figures->hottest.at = to;
+	figures->hottest.len = figures->hottest.cap = error ? 0 : kept;
+	free(from);
+	free(order);
+	return error;
 }
 
 // A thread meets its functions in stored order, and of two that are as hot the earlier wins.
@@ -54,7 +69,7 @@ static struct pm_error *rank(struct pm_show_figures *figures, uint64_t topn, str
 	PM_TRY(pm_arena_copy(&figures->names, name, &name));
 	PM_TRY(PM_PUSH(&figures->hottest, (struct pm_hot_function){max_count, place, name}));
 	if (figures->hottest.len / 2 > topn) {
-		cut_hottest(figures, topn);
+		PM_TRY(cut_hottest(figures, topn));
 		figures->is_cut = true;
 		figures->least_hot = figures->hottest.at[topn - 1].max_count;
 	}
@@ -290,7 +305,7 @@ static struct pm_error *run(struct pm_show *show, struct pm_output *output)
 		PM_TRY(merge_figures(all, &show->figures[i]));
 	if (options->hot_func_list)
 		PM_TRY(find_hot(show));
-	cut_hottest(all, PM_MAX(job->common->topn, show->hot_functions));
+	PM_TRY(cut_hottest(all, PM_MAX(job->common->topn, show->hot_functions)));
 	PM_TRY(pm_summary_cutoffs(&all->summary, shares, show->cutoffs.len, show->cutoffs.at));
 	show->style->put_tail(show, &buf);
 	return pm_output_drain(output, &buf);
