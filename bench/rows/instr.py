@@ -4,6 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from ..row import LLVM, PROFMILL, ROOT, Places, Race, Row, on, output_of, same_bytes
@@ -33,7 +34,8 @@ def canonical_lines(text: bytes) -> Iterator[object]:
 
 
 def same_text(ours: bytes, theirs: bytes) -> bool:
-    return ours == theirs or list(canonical_lines(ours)) == list(canonical_lines(theirs))
+    pairs = zip_longest(ours.split(b"\n\n"), theirs.split(b"\n\n"), fillvalue=b"none")
+    return all(a == b or list(canonical_lines(a)) == list(canonical_lines(b)) for a, b in pairs)
 
 
 def same_content(ours: Path, theirs: Path) -> bool:
