@@ -15,7 +15,7 @@ def through_link(race: Race, places: Places) -> Command | None:
     """With the peer's very command line."""
     link = PROFMILL.with_name(Path(race.theirs[0]).name)
     arguments = [places.ours if word == places.theirs else word for word in race.theirs[1:]]
-    return [link, *arguments] if link.is_symlink() else None
+    return [link, *arguments] if race.same_job and link.is_symlink() else None
 
 
 def through_api(race: Race, places: Places) -> Command | None:

@@ -58,6 +58,7 @@ class Race:
     agree: Callable[[Path, Path], bool]
     to_stdout: bool = False  # the result is what they print
     cold: bool = False  # drop the inputs from the page cache before each run
+    same_job: bool = True  # else the peer's is only a yardstick, and no drop-in name does ours
     max_open_files: int | None = None
     # Where each side keeps files meanwhile. Their peak size is shown in place of memory.
     folders: tuple[Path, Path] | None = None

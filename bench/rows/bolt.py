@@ -49,7 +49,7 @@ def plain(places: Places, folder: Path) -> Race:
 
 def lenient(places: Places, folder: Path) -> Race:
     race = plain(places, folder)
-    return replace(race, ours=[*race.ours, "--failure-mode=all"])
+    return replace(race, ours=[*race.ours, "--failure-mode=all"], same_job=False)
 
 
 def single(places: Places, folder: Path) -> Race:

@@ -24,7 +24,8 @@ def race(places: Places, command: str) -> Race:
     for first, path in enumerate(halves):
         output_of(PROFMILL, "merge", *runs[first::2], "-o", path)
     ours: list[str | Path] = [PROFMILL, command, *halves]
-    return Race(ours, [PEER, "overlap", *halves], halves, same_overlap, to_stdout=True)
+    theirs: list[str | Path] = [PEER, "overlap", *halves]
+    return Race(ours, theirs, halves, same_overlap, to_stdout=True, same_job=False)
 
 
 def row(command: str, floor: float) -> Row:
