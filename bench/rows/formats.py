@@ -9,6 +9,7 @@ from ..row import PROFMILL, Places, Race, Row, on, output_of
 from . import instr, sample
 
 KIND = None
+LLVMS_GCC = "--gcc --gcov-version=0x3430372a"  # the only version that the peer reads
 
 
 def packed(places: Places, folder: Path, tool: str) -> Race:
@@ -37,7 +38,7 @@ def show_summary(places: Places, folder: Path) -> Race:
 
 def sample_in(places: Places, folder: Path, encoding: str) -> Race:
     path = places.scratch / "encoded"
-    output_of(PROFMILL, "merge", encoding, sample.first_file(folder), "-o", path)
+    output_of(PROFMILL, "merge", *encoding.split(), sample.first_file(folder), "-o", path)
     return sample.merge(places, path)
 
 
@@ -47,6 +48,6 @@ ROWS: list[Row] = [
     on("pgo-large", "show a raw file", show_raw),
     on("pgo-large", "show the summary", show_summary),
     on("sample-text", "one file from binary", partial(sample_in, encoding="--binary")),
-    on("sample-text", "one file from GCC's format", partial(sample_in, encoding="--gcc")),
+    on("sample-text", "one file from GCC's format", partial(sample_in, encoding=LLVMS_GCC)),
     on("sample-text", "one file to binary", partial(sample.convert, encoding="--binary")),
 ]
