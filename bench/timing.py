@@ -142,6 +142,10 @@ def take_turn(side: Side, race: Race, files: Sequence[Path]) -> None:
 def run_race(race: Race, sides: Sequence[Side], turns: int) -> None:
     """The sides take turns, so that a change in the machine's load hits them all."""
     files = files_in(race.inputs)
+    # New files are still on their way to the disk, and the first readers pay for sorting them into
+    # the page cache's lists. That must not fall on the first side.
+    os.sync()
+    read_all(files)
     for _ in range(turns):
         for side in sides:
             take_turn(side, race, files)
