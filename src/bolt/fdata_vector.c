@@ -265,9 +265,10 @@ INLINE bool parse(struct pm_str *rest, const char *readable, bool no_lbr,
 	if (!find_lines(*rest, &lines) || !lines.count ||
 	    lines.separators != lines.count * (no_lbr ? 4 : 8) || lines.ends[0] - readable < TAIL)
 		return false;
+	if (!take_lines(rest->at, no_lbr, &lines, batch))
+		return false;
 	// NOLINTNEXTLINE(*.UndefinedBinaryOperatorResult): there is a line, so these are set
-	if (!take_lines(rest->at, no_lbr, &lines, batch) ||
-	    lines.number_ends[0][0] - readable < 8 || !take_numbers(&lines, batch))
+	if (lines.number_ends[0][0] - readable < 8 || !take_numbers(&lines, batch))
 		return false;
 	for (struct pm_row *row = batch->rows; no_lbr && row < batch->rows + lines.count; row++) {
 		row->key[PM_FDATA_TARGET] = row->key[PM_FDATA_TARGET_OFFSET] = 0;
