@@ -12,8 +12,9 @@ struct writer {
 	struct pm_str *places; // for each function that was active, "1 NAME "
 	struct pm_set locals;  // a pm_name's data is how many local symbols so far had that name
 	struct pm_arena arena;
-	bool *starts_block; // for each step
-	uint64_t nameless;  // samples or branches that touch no function
+	struct pm_code_function plt_head; // which calls the dynamic linker, and has no symbol
+	bool *starts_block;		  // for each step
+	uint64_t nameless;		  // samples or branches that touch no function
 };
 
 // BOLT calls a function by the first symbol that it has.
@@ -92,6 +93,27 @@ static struct pm_error *name_functions(struct writer *writer)
 	return number_locals(writer);
 }
 
+static void find_plt_head(struct writer *writer, const struct pm_elf *elf)
+{
+	const struct pm_section *plt = pm_elf_section(elf, ".plt");
+	if (!plt)
+		return;
+	struct pm_code_function head = {plt->header.sh_addr,
+					plt->header.sh_addr + plt->header.sh_size};
+	size_t next = pm_first_symbol_from(writer->symbols, head.address + 1);
+	if (next < writer->symbols->by_address.len)
+		head.end = PM_MIN(head.end, writer->symbols->by_address.at[next].key);
+	writer->plt_head = head;
+}
+
+static const struct pm_code_function *function_at(const struct writer *writer, uint64_t address)
+{
+	const struct pm_code_function *head = &writer->plt_head;
+	return pm_function_at(writer->symbols, address)
+		       ?: address >= head->address && address < head->end ? head
+									  : NULL;
+}
+
 static void put_place(struct writer *writer, const struct pm_code_function *function,
 		      uint64_t address)
 {
@@ -99,8 +121,11 @@ static void put_place(struct writer *writer, const struct pm_code_function *func
 		pm_put(writer->buf, "0 [unknown] 0 ");
 		return;
 	}
-	pm_put_str(writer->buf, writer->places[function - writer->symbols->functions.at]);
-	pm_printf(writer->buf, "%" PRIx64 " ", address - function->address);
+	pm_put_str(writer->buf, function == &writer->plt_head
+					? pm_str("1 __BOLT_PSEUDO_.plt ")
+					: writer->places[function - writer->symbols->functions.at]);
+	pm_put_short_hex(writer->buf, "", address - function->address, PM_LOWER_HEX);
+	pm_put_char(writer->buf, ' ');
 }
 
 static void put_samples(struct writer *writer)
@@ -110,8 +135,7 @@ static void put_samples(struct writer *writer)
 	pm_put_str(writer->buf, pm_buf_str(&activity->events));
 	pm_put_char(writer->buf, '\n');
 	PM_EACH(sample, &activity->samples) {
-		const struct pm_code_function *function =
-			pm_function_at(writer->symbols, sample->key);
+		const struct pm_code_function *function = function_at(writer, sample->key);
 		if (!function) {
 			writer->nameless = pm_add_saturating(writer->nameless, sample->number);
 			continue;
@@ -124,8 +148,8 @@ static void put_samples(struct writer *writer)
 
 static void put_branch(struct writer *writer, struct pm_taken_branch branch)
 {
-	const struct pm_code_function *from = pm_function_at(writer->symbols, branch.source),
-				      *to = pm_function_at(writer->symbols, branch.target);
+	const struct pm_code_function *from = function_at(writer, branch.source),
+				      *to = function_at(writer, branch.target);
 	if (!from && !to) {
 		writer->nameless = pm_add_saturating(writer->nameless, branch.count);
 		return;
@@ -222,6 +246,7 @@ struct pm_error *pm_put_as_fdata(struct pm_buf *buf, struct pm_activity *activit
 		return pm_fail(PM_UNSUPPORTED, "%s: BOLT has rewritten it; record the original",
 			       activity->subject.path);
 	struct writer writer = {buf, activity, &program->symbols};
+	find_plt_head(&writer, &program->elf);
 	struct pm_error *error = put_all(&writer, activity);
 	if (!error)
 		error = pm_activity_left_out(activity, writer.nameless,

@@ -253,6 +253,24 @@ def test_separate_and_missing_debug_information():
     assert "pseudo probes" in convert("sample", program, with_samples_in("work"), status=1).err
 
 
+def test_the_head_of_the_plt_has_bolts_name():
+    program = build()
+    sections = run("readelf", "-SW", program.path).out
+    head = int(re.search(r" \.plt +PROGBITS +(\w+)", sections)[1], 16)
+    recording = Recording([Event(fields=USUAL)])
+    recording.sample(recording.load(program) + head + 6)
+    result = convert("fdata", program, recording.save())
+    assert "1 __BOLT_PSEUDO_.plt 6 1" in result.out and result.err == ""
+    assert sorted(result.out.splitlines()) == perf2bolt(program, "--ba")
+
+    recording = Recording([Event(fields=USUAL | BRANCHES)])
+    start = recording.load(program) + head
+    recording.sample(start, branches=[(start + 16 + 11, start, False)])
+    fdata = convert("fdata", program, recording.save()).out
+    assert "@PLT b 1 __BOLT_PSEUDO_.plt 0" in fdata
+    assert sorted(fdata.splitlines()) == perf2bolt(program)
+
+
 def test_branches_without_symbols_are_reported():
     program = build()
     recording = Recording([Event(fields=USUAL | BRANCHES)])
