@@ -238,8 +238,8 @@ INLINE bool take_lines(const char *line, bool no_lbr, struct lines *lines,
 		const char *last = take_last_blank(end, &blanks);
 		const char *second = no_lbr ? last : take_last_blank(end, &blanks);
 		const char *name_end = take_last_blank(end, &blanks); // of the last name
-		ptrdiff_t spare = name_end + 1 - line - (ptrdiff_t)source.len;
-		if ((no_lbr ? spare != 0 : spare < 0) || !is_source(line, &source)) {
+		ptrdiff_t room = name_end + 1 - line, len = (ptrdiff_t)source.len;
+		if ((no_lbr ? room != len : room < len) || !is_source(line, &source)) {
 			source.number = places++;
 			if (name_end <= line + 2 ||
 			    !start_run(line, no_lbr ? name_end : find_blank(line + 2), i, &source,
