@@ -10,14 +10,14 @@ CHART = PAGE.with_suffix(".svg")
 
 # Rows of the table, and what the chart calls them.
 SHOWN = {
-    "coverage-many": "Merge 500 coverage runs, 1.8 GB",
+    "coverage-many": "Merge 500 coverage runs, 1.6 GB",
     "real-cxx": "Merge 512 runs of C++ tests, 0.7 GB",
-    "mixed-binaries": "Merge runs of many programs, 0.5 GB",
+    "mixed-binaries": "Merge runs of many programs, 0.6 GB",
     "pgo-large": "Merge 32 PGO runs, 0.6 GB",
     "two tiny raw files": "Merge two tiny raw files",
     "indexed-shards": "Merge 16 indexed shards, 0.6 GB",
     "sample-text": "Merge 8 sample profiles, 0.6 GB",
-    "fdata-lbr": "Merge 32 BOLT profiles, 2.1 GB",
+    "fdata-lbr": "Merge 32 BOLT profiles, 2.2 GB",
     "stats": "Sum 5,000 files of compiler statistics",
 }
 WIDTH, LEFT, LONGEST, TOP, STEP = 835, 285, 360, 40, 26
