@@ -127,7 +127,6 @@ def test_callees_within_contexts_keep_their_names():
     assert ours(write("bracketed", text.replace("g:", "[g]:"))) == text
 
 
-@pytest.mark.threads
 @pytest.mark.unsanitized
 def test_nesting_a_call_with_many_targets():
     names = [f"f{number}" for number in range(100_000)]
@@ -138,6 +137,7 @@ def test_nesting_a_call_with_many_targets():
     assert nested.startswith(f"main:{len(names) + 7}:1\n 1: 7 kept:7\n 1: f0:1\n")
 
 
+@pytest.mark.threads
 def test_many_small_additions_to_one_large_function():
     rng = random.Random(0)
     places = [f"{rng.randrange(9000)}.{rng.randrange(3)}" for _ in range(30000)]
