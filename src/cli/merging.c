@@ -120,7 +120,6 @@ static struct pm_error *merge(void *context, struct pm_ledger *ledger)
 	return pm_output_close(&output, error);
 }
 
-// Any JSON passes for statistics, an old report too.
 static bool holds_profile(const char *path)
 {
 	if (!pm_identify_file(path).exists)
@@ -131,7 +130,9 @@ static bool holds_profile(const char *path)
 		pm_error_free(error);
 		return false;
 	}
-	bool is_profile = pm_recognize(source.head, PM_ALL_KINDS & ~PM_KIND_BIT(PM_KIND_STATS));
+	// Any JSON passes for statistics, an old report too.
+	bool is_profile =
+		pm_recognize(source.head, PM_ALL_KINDS) && !pm_is_ledger_json(source.head);
 	pm_source_close(&source);
 	return is_profile;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 enum { REPORT_VERSION = 1 };
+#define VERSION_KEY "\"report_version\""
 
 static const char *const status_names[PM_STATUS_COUNT] = {[PM_UNREAD] = "unread",
 							  [PM_MERGED] = "merged",
@@ -50,7 +51,7 @@ static void put_notice(struct pm_buf *buf, const struct pm_notice *notice)
 void pm_put_ledger_json(struct pm_buf *buf, const struct pm_ledger *ledger, const char *output_path,
 			const struct pm_error *error)
 {
-	pm_printf(buf, "{\"report_version\": %d, \"ok\": %s", REPORT_VERSION,
+	pm_printf(buf, "{" VERSION_KEY ": %d, \"ok\": %s", REPORT_VERSION,
 		  error ? "false" : "true");
 	put_text(buf, "error", error ? error->message : NULL);
 	put_text(buf, "kind", ledger->kind);
@@ -78,4 +79,10 @@ void pm_put_ledger_json(struct pm_buf *buf, const struct pm_ledger *ledger, cons
 		put_notice(buf, notice);
 	}
 	pm_put(buf, "\n]}\n");
+}
+
+bool pm_is_ledger_json(struct pm_str head)
+{
+	return pm_str_starts(head, "{") &&
+	       pm_str_starts(pm_str_trim(pm_str_from(head, 1)), VERSION_KEY);
 }

@@ -96,6 +96,8 @@ def test_the_report_is_not_the_output_by_another_name(raw, report):
     [
         "merge in/raw -o out --report in/raw",
         "merge in -o out --report in/raw",
+        "merge a.stats -o out --report a.stats",
+        "stats . --report a.stats",
         "merge -f list -o ./list",
         "merge in --profiled-binary program -o ./program",
         "collect --once in --profiled-binary program -o ./program",
@@ -106,9 +108,11 @@ def test_the_report_is_not_the_output_by_another_name(raw, report):
 )
 def test_nothing_that_is_read_is_written_over(raw, line):
     write("list", "in/raw\n"), write("program", Path("/bin/true").read_bytes())
+    write("a.stats", '{\n\t"licm.NumHoisted": 3\n}\n')
     for _ in range(2):  # an old report may be
         profmill("merge", raw, "-o", "/dev/null", "--report=ledger")
-    before = {name: Path(name).read_bytes() for name in (raw, "list", "program", "ledger")}
+    names = raw, "list", "program", "ledger", "a.stats"
+    before = {name: Path(name).read_bytes() for name in names}
     err = profmill(*line.split(), status=1).err
     assert "would replace" in err or "same as the output" in err
     assert before == {name: Path(name).read_bytes() for name in before}
