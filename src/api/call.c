@@ -66,7 +66,7 @@ struct pm_error *pm_call_begin(struct pm_call *call, const struct pm_file *input
 {
 	*call = (struct pm_call){.options = PM_MERGE_DEFAULTS,
 				 .instr = PM_INSTR_MERGE_DEFAULTS,
-				 .sample = PM_SAMPLE_MERGE_DEFAULTS,
+				 .sample = pm_sample_merge_defaults,
 				 .callers_locale = use_plain_locale()};
 	PM_TRY(take_settings(&call->settings, settings));
 	set_options(call);

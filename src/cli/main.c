@@ -10,7 +10,8 @@ static const struct pm_command commands[] = {
 	{"show", pm_show_command, "Print what a profile holds"},
 	{"overlap", pm_overlap_command, "Measure how alike two profiles are"},
 	{"order", pm_order_command, "Order functions by temporal traces, for a quick start-up"},
-	{"diff", pm_diff_command, "Compare two profiles, and gate on the result"},
+	{"diff", pm_diff_command, "Compare two profiles, and gate on the result",
+	 PM_EXIT_COMPARE_ERROR},
 	{"report", pm_report_command, "Write an HTML page about one profile or two"},
 	{"stats", pm_stats_command, "Add up the compiler statistics of a build tree"},
 	{"lnt", pm_lnt_command, "Import a perf recording, as `lnt profile` does"},
@@ -118,8 +119,9 @@ int main(int argc, char **argv)
 	struct pm_arena arena = {0};
 	pm_arguments arguments = {0};
 	int status = pm_conclude(pm_expand_arguments(argv + 1, &arena, &arguments));
-	if (status && strcmp(argv[1], "diff") == 0) // whose 1 means that a gate failed
-		status = PM_EXIT_COMPARE_ERROR;
+	const struct pm_command *failed = status ? find_command(argv[1]) : NULL;
+	if (failed && failed->error_status)
+		status = failed->error_status;
 	if (!status)
 		status = dispatch((struct pm_invocation){basename(argv[0]), PM_ALL_KINDS,
 							 arguments.at, arguments.len});

@@ -10,6 +10,7 @@ struct pm_command {
 	const char *name;
 	int (*run)(const struct pm_invocation *invocation);
 	const char *about;
+	int error_status; // if 1 means something else
 };
 
 // `form` is man, bash, zsh or fish. It runs each command, which only hands its options to

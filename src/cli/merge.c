@@ -31,7 +31,7 @@ int pm_merge_command(const struct pm_invocation *invocation)
 {
 	struct pm_merge_flags flags = {.options = PM_MERGE_DEFAULTS, .output = "-"};
 	struct pm_instr_merge_flags instr = {.options = PM_INSTR_MERGE_DEFAULTS};
-	struct pm_sample_merge_options sample = PM_SAMPLE_MERGE_DEFAULTS;
+	struct pm_sample_merge_options sample = pm_sample_merge_defaults;
 	struct pm_perf_kind_options perf = {.sample = &sample};
 	struct pm_side_files side = {
 		.supplement = PM_SUPPLEMENT_DEFAULTS, .instr = &instr.options, .sample = &sample};

@@ -69,12 +69,14 @@ static bool have_common_metric(const struct pm_view *old, const struct pm_view *
 
 static bool has_only_md5_names(const struct pm_view *view)
 {
+	if (!view->has_md5_names)
+		return false;
 	PM_EACH(element, &view->functions) {
 		const struct pm_view_function *function = element->item;
-		if (!view->has_md5_names || !pm_parse_decimal(function->name, &(uint64_t){0}))
+		if (!pm_parse_decimal(function->name, &(uint64_t){0}))
 			return false;
 	}
-	return view->has_md5_names;
+	return true;
 }
 
 static struct pm_error *choose_terms(struct pm_comparison *comparison)

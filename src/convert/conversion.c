@@ -11,8 +11,7 @@ struct pm_error *pm_conversion_start(struct pm_conversion *conversion,
 	conversion->text_format = &pm_format_fdata;
 	if (options->to == PM_TO_SAMPLE) {
 		conversion->sample_options =
-			options->sample ? *options->sample
-					: (struct pm_sample_merge_options)PM_SAMPLE_MERGE_DEFAULTS;
+			options->sample ? *options->sample : pm_sample_merge_defaults;
 		conversion->job.options = &conversion->sample_options;
 		conversion->text_format = &pm_format_sample_text;
 	}

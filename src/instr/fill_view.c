@@ -52,9 +52,8 @@ static struct pm_error *add_sites(const struct pm_set *targets, const struct kep
 		size_t place = details->list.len;
 		pm_put(&details->label, titles[kind]);
 		pm_put_decimal(&details->label, number);
-		PM_TRY(pm_add_detail(details,
-				     (struct pm_detail){{(uint64_t)(kind + 1) << 32, number},
-							.type = PM_DETAIL_SITE}));
+		PM_TRY(pm_add_detail(details, (struct pm_detail){{pm_pack32(kind + 1, 0), number},
+								 .type = PM_DETAIL_SITE}));
 		for (; value < end && value->site == site; value++) {
 			pm_accumulate(&details->list.at[place].count, value->count, 1);
 			PM_TRY(add_value(targets, kind, value, details));

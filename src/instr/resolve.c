@@ -22,9 +22,10 @@ typedef PM_VEC(struct pm_function *) function_list;
 static struct pm_notice notice_on(const struct pm_instr_profile *profile,
 				  const struct pm_topic *topic, const struct pm_function *function)
 {
-	return (struct pm_notice){.topic = topic,
-				  .input = &profile->job->ledger->inputs.at[function->first >> 32],
-				  .function = function->name->text};
+	return (struct pm_notice){
+		.topic = topic,
+		.input = &profile->job->ledger->inputs.at[pm_high32(function->first)],
+		.function = function->name->text};
 }
 
 static uint64_t sum_counts(const struct pm_function *function)

@@ -178,7 +178,7 @@ static struct pm_error *make_part(void *context, size_t part, struct pm_buf *buf
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct pm_record *record = &batch->records[i];
 		bool sensitive = record->hash & PM_HASH_CONTEXT_SENSITIVE;
-		if (!(show->file->flags & PM_IR_LEVEL) || sensitive == show->options->showcs)
+		if (!(show->single.file->flags & PM_IR_LEVEL) || sensitive == show->options->showcs)
 			PM_TRY(visit(show, figures, record, pm_position(part, i), buf));
 	}
 	return NULL;
@@ -264,7 +264,6 @@ static struct pm_error *open_file(struct pm_show *show)
 	show->single.path = job->path;
 	PM_TRY(pm_error_in(job->path,
 			   pm_single_load(&show->single, job->pool, job->source, job->format)));
-	show->file = show->single.file;
 	if (job->format == &pm_format_raw)
 		return NULL;
 
@@ -272,8 +271,8 @@ static struct pm_error *open_file(struct pm_show *show)
 	if (!options->ic_targets && !options->show_vtables && !options->text &&
 	    !options->temporal_profile_traces && show->style != &pm_show_json)
 		return NULL;
-	PM_TRY(pm_set_reserve(&show->single.store.names, show->file->expected_names));
-	return pm_parallel(job->pool, show->file->parts, intern_part, show);
+	PM_TRY(pm_set_reserve(&show->single.store.names, show->single.file->expected_names));
+	return pm_parallel(job->pool, show->single.file->parts, intern_part, show);
 }
 
 static struct pm_error *run(struct pm_show *show, struct pm_output *output)
@@ -291,14 +290,14 @@ static struct pm_error *run(struct pm_show *show, struct pm_output *output)
 	PM_TRY(PM_RESIZE(&show->cutoffs, job->common->detailed_summary ? share_count : 0));
 	PM_TRY(open_file(show));
 	if (options->memory)
-		return pm_show_memory(job, show->file->memprof_section, output);
+		return pm_show_memory(job, show->single.file->memprof_section, output);
 
 	struct pm_buf buf = {0};
 	show->style->put_head(show, &buf);
 	PM_TRY(pm_output_drain(output, &buf));
 	PM_TRY(pm_output_parts(
 		output, job->pool,
-		&(struct pm_parts){show->file->parts, make_part, mark_first_record, show}));
+		&(struct pm_parts){show->single.file->parts, make_part, mark_first_record, show}));
 
 	struct pm_show_figures *all = show->figures;
 	for (unsigned i = 1; i < pm_pool_threads(job->pool); i++)

@@ -36,7 +36,6 @@ struct pm_show {
 	const struct pm_instr_show_options *options;
 	const struct pm_show_style *style;
 	struct pm_instr_single single;
-	const struct pm_instr_file *file; // of that
 	struct pm_show_figures *figures;
 	bool has_shown;
 

@@ -46,7 +46,7 @@ static void put_head(const struct pm_show *show, struct pm_buf *buf)
 		{PM_ENTRY_ONLY, "entry_only"},
 		{PM_TEMPORAL, "temporal"},
 	};
-	const struct pm_instr_file *file = show->file;
+	const struct pm_instr_file *file = show->single.file;
 	pm_printf(buf, "{\"kind\": \"%s\", \"format\": \"%s\", ", pm_kind_instr.name,
 		  show->job->format->name);
 	if (file->version)
@@ -114,7 +114,7 @@ static void put_record(const struct pm_show *show, const struct pm_record *recor
 
 static void put_traces(const struct pm_show *show, struct pm_buf *buf)
 {
-	const struct pm_instr_file *file = show->file;
+	const struct pm_instr_file *file = show->single.file;
 	pm_printf(buf, ",\n\"traces_seen\": %" PRIu64 ", \"traces\": [", file->traces_seen);
 	PM_EACH(trace, &file->traces) {
 		pm_printf(buf, "%s\n{\"weight\": %" PRIu64 ", \"functions\": [",
@@ -144,13 +144,13 @@ static void put_tail(const struct pm_show *show, struct pm_buf *buf)
 		pm_put_char(buf, ']');
 	}
 	pm_put(buf, ",\n\"binary_ids\": [");
-	PM_EACH(id, &show->file->binary_ids) {
-		pm_put(buf, id == show->file->binary_ids.at ? "\"" : ", \"");
+	PM_EACH(id, &show->single.file->binary_ids) {
+		pm_put(buf, id == show->single.file->binary_ids.at ? "\"" : ", \"");
 		pm_put_hex(buf, *id);
 		pm_put_char(buf, '"');
 	}
 	pm_put_char(buf, ']');
-	if (show->file->flags & PM_TEMPORAL)
+	if (show->single.file->flags & PM_TEMPORAL)
 		put_traces(show, buf);
 	pm_put(buf, "}\n");
 }

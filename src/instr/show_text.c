@@ -9,7 +9,7 @@ static void put_head(const struct pm_show *show, struct pm_buf *buf)
 		pm_printf(buf,
 			  "The list of functions with the maximum counter less than %" PRIu64 ":\n",
 			  show->options->value_cutoff);
-	if (show->options->text && show->file->flags & PM_IR_LEVEL)
+	if (show->options->text && show->single.file->flags & PM_IR_LEVEL)
 		pm_put(buf, ":ir\n");
 }
 
@@ -62,7 +62,7 @@ static void put_record(const struct pm_show *show, const struct pm_record *recor
 	pm_put_char(buf, '\n');
 
 	// The front end's first counter is the function's own.
-	size_t first_block = !(show->file->flags & PM_IR_LEVEL);
+	size_t first_block = !(show->single.file->flags & PM_IR_LEVEL);
 	bool memops = options->memop_sizes && sites[PM_MEMOP_SIZE];
 	if (first_block)
 		pm_put_figure(buf, "    Function count: ", record->counts[0]);
@@ -110,7 +110,7 @@ static void put_totals(const struct pm_show *show, struct pm_buf *buf)
 {
 	const struct pm_show_options *common = show->job->common;
 	const struct pm_show_figures *figures = show->figures;
-	uint64_t flags = show->file->flags, cutoff = show->options->value_cutoff;
+	uint64_t flags = show->single.file->flags, cutoff = show->options->value_cutoff;
 	if (flags & PM_IR_LEVEL)
 		pm_printf(buf,
 			  "Instrumentation level: IR  entry_first = %d  instrument_loop_entries = "
@@ -147,7 +147,7 @@ static void put_totals(const struct pm_show *show, struct pm_buf *buf)
 
 static void put_traces(const struct pm_show *show, struct pm_buf *buf)
 {
-	const struct pm_instr_file *file = show->file;
+	const struct pm_instr_file *file = show->single.file;
 	pm_printf(buf, "Temporal Profile Traces (samples=%zu seen=%" PRIu64 "):\n",
 		  file->traces.len, file->traces_seen);
 	PM_EACH(trace, &file->traces) {
@@ -165,7 +165,7 @@ static void put_tail(const struct pm_show *show, struct pm_buf *buf)
 {
 	const struct pm_instr_show_options *options = show->options;
 	const struct pm_show_figures *figures = show->figures;
-	const struct pm_instr_file *file = show->file;
+	const struct pm_instr_file *file = show->single.file;
 	if (options->text || options->covered)
 		return;
 	put_totals(show, buf);

@@ -18,7 +18,7 @@
 
 static inline uint64_t pm_position(size_t input, size_t place)
 {
-	return (uint64_t)input << 32 | PM_MIN(place, UINT32_MAX);
+	return pm_pack32((uint32_t)input, (uint32_t)PM_MIN(place, UINT32_MAX));
 }
 
 struct pm_function {

@@ -31,7 +31,7 @@ void pm_rank_values(struct pm_value *values, size_t count, const uint16_t *sites
 
 static struct pm_value *find_slot(struct pm_value_table *table, const struct pm_value *value)
 {
-	uint64_t place = (uint64_t)value->site << 32 | value->rank;
+	uint64_t place = pm_pack32(value->site, value->rank);
 	for (size_t i = pm_mix(value->value + place * 0x9e3779b97f4a7c15);; i++) {
 		struct pm_value *slot = &table->slots[i & table->mask];
 		if (!slot->rank || (slot->value == value->value && slot->site == value->site &&

@@ -72,7 +72,7 @@ static struct pm_error *absorb(struct pm_accesses *accesses, const struct pm_acc
 			uint64_t place = from->places.keys.at[places->at[--places->len]];
 			PM_TRY(pm_accesses_locate(
 				accesses, number,
-				pm_pack32(names->at[place >> 32], (uint32_t)place)));
+				pm_pack32(names->at[pm_high32(place)], (uint32_t)place)));
 		}
 	}
 	for (int is_literal = 0; is_literal < 2; is_literal++) {
@@ -215,7 +215,7 @@ struct pm_error *pm_put_accesses(struct pm_buf *buf, const struct pm_accesses *a
 		pm_put_le64(buf, places.len);
 		while (places.len) {
 			uint64_t place = accesses->places.keys.at[places.at[--places.len]];
-			pm_put_le64(buf, place >> 32);
+			pm_put_le64(buf, pm_high32(place));
 			pm_put_bytes(buf, &(uint32_t){(uint32_t)place}, 4);
 		}
 	}

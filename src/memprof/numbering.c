@@ -9,7 +9,7 @@ struct pm_error *pm_fail_too_many(void)
 
 static void place(uint64_t *slots, size_t slot_count, uint64_t slot)
 {
-	size_t i = slot >> 32;
+	size_t i = pm_high32(slot);
 	while (slots[i & (slot_count - 1)])
 		i++;
 	slots[i & (slot_count - 1)] = slot;
@@ -39,7 +39,7 @@ struct pm_error *pm_numbering_add(struct pm_numbering *numbering, uint64_t key, 
 	if (numbering->used >= numbering->slot_count / 4 * 3)
 		PM_TRY(grow(numbering));
 	PM_TRY(PM_PUSH(&numbering->keys, key));
-	place(numbering->slots, numbering->slot_count, pm_pack32(pm_mix(key) >> 32, *ret + 1));
+	place(numbering->slots, numbering->slot_count, pm_pack32(pm_high32(pm_mix(key)), *ret + 1));
 	numbering->used++;
 	return NULL;
 }

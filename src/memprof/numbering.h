@@ -22,13 +22,13 @@ struct pm_error *pm_numbering_add(struct pm_numbering *numbering, uint64_t key, 
 
 static inline bool pm_find_number(const struct pm_numbering *numbering, uint64_t key, uint32_t *ret)
 {
-	uint64_t hash = pm_mix(key) >> 32;
+	uint32_t hash = pm_high32(pm_mix(key));
 	for (size_t i = hash; numbering->slots; i++) {
 		uint64_t slot = numbering->slots[i & (numbering->slot_count - 1)];
 		if (!slot)
 			break;
 		*ret = (uint32_t)slot - 1;
-		if (slot >> 32 == hash && numbering->keys.at[*ret] == key)
+		if (pm_high32(slot) == hash && numbering->keys.at[*ret] == key)
 			return true;
 	}
 	*ret = 0;
@@ -40,7 +40,7 @@ static inline void pm_prefetch_number(const struct pm_numbering *numbering, uint
 {
 	if (numbering->slots)
 		__builtin_prefetch(
-			&numbering->slots[pm_mix(key) >> 32 & (numbering->slot_count - 1)]);
+			&numbering->slots[pm_high32(pm_mix(key)) & (numbering->slot_count - 1)]);
 }
 
 // A key that is new gets the next number.
@@ -76,7 +76,7 @@ static inline size_t pm_tree_size(const struct pm_tree *tree)
 
 static inline uint32_t pm_parent(const struct pm_tree *tree, uint32_t node)
 {
-	return (uint32_t)(tree->nodes.keys.at[node - 1] >> 32);
+	return pm_high32(tree->nodes.keys.at[node - 1]);
 }
 
 static inline uint32_t pm_label(const struct pm_tree *tree, uint32_t node)

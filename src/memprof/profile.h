@@ -54,7 +54,7 @@ struct pm_error *pm_memprof_add_frame(struct pm_memprof *profile, struct pm_stac
 
 static inline uint32_t pm_function_of_frame(const struct pm_memprof *profile, uint32_t frame)
 {
-	return (uint32_t)(profile->frames.keys.at[frame] >> 32);
+	return pm_high32(profile->frames.keys.at[frame]);
 }
 
 static inline struct pm_stack_frame pm_memprof_frame(const struct pm_memprof *profile,
@@ -62,8 +62,8 @@ static inline struct pm_stack_frame pm_memprof_frame(const struct pm_memprof *pr
 {
 	uint64_t key = profile->frames.keys.at[frame];
 	uint64_t position = profile->positions.keys.at[(uint32_t)key >> 1];
-	return (struct pm_stack_frame){profile->functions.keys.at[key >> 32], position >> 32,
-				       (uint32_t)position, key & 1};
+	return (struct pm_stack_frame){profile->functions.keys.at[pm_high32(key)],
+				       pm_high32(position), (uint32_t)position, key & 1};
 }
 
 struct pm_error *pm_memprof_add_record(struct pm_memprof *profile, uint64_t function,

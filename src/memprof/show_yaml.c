@@ -128,7 +128,7 @@ static void put_sampled(const struct pm_accesses *accesses, struct pm_buf *buf,
 	while (places.len) {
 		uint64_t place = accesses->places.keys.at[places.at[--places.len]];
 		pm_put_yaml_text(buf, "        - FileName:        ",
-				 pm_name_str(accesses->names.at[place >> 32]));
+				 pm_name_str(accesses->names.at[pm_high32(place)]));
 		pm_put_figure(buf, "\n          Line:            ", (uint32_t)place);
 	}
 	free(places.at);

@@ -77,6 +77,15 @@ static struct pm_error *report_idle_options(const struct merge *merge)
 	return NULL;
 }
 
+const struct pm_sample_merge_options pm_sample_merge_defaults = {
+	.read = PM_SAMPLE_READ_DEFAULTS,
+	.cold_frames = 1,
+	.cold_share = 999999,
+	.cold_count = UINT64_MAX,
+	.write_vtables = true,
+	.gcov_version = PM_GCOV_BYTES,
+};
+
 static struct pm_error *check_options(const struct pm_sample_merge_options *options)
 {
 	uint64_t version = options->gcov_version;
@@ -92,8 +101,7 @@ static struct pm_error *check_options(const struct pm_sample_merge_options *opti
 
 static struct pm_error *create(const struct pm_merge_job *job, void **ret_state)
 {
-	static const struct pm_sample_merge_options defaults = PM_SAMPLE_MERGE_DEFAULTS;
-	const struct pm_sample_merge_options *options = job->options ? job->options : &defaults;
+	const struct pm_sample_merge_options *options = job->options ?: &pm_sample_merge_defaults;
 	PM_TRY(check_options(options));
 	struct merge *merge = *ret_state = pm_alloc_lines(1, sizeof(*merge));
 	if (!merge)

@@ -130,8 +130,7 @@ static struct pm_error *sort_by_target(struct calls calls)
 {
 	for (struct pm_keyed *call = calls.at; call < calls.end; call++)
 		call->key = (uintptr_t)((struct pm_sample_function *)call->item)->body->name;
-	size_t count = (size_t)(calls.end - calls.at);
-	return count > 1 ? pm_sort_keys(calls.at, count) : NULL;
+	return pm_sort_keys(calls.at, (size_t)(calls.end - calls.at));
 }
 
 static bool is_inlined(struct calls calls, const struct pm_count *target)

@@ -44,11 +44,7 @@ struct pm_sample_merge_options {
 	uint64_t gcov_version;
 };
 
-#define PM_SAMPLE_MERGE_DEFAULTS                                                               \
-	{                                                                                      \
-		.read = PM_SAMPLE_READ_DEFAULTS, .cold_frames = 1, .cold_share = 999999,       \
-		.cold_count = UINT64_MAX, .write_vtables = true, .gcov_version = PM_GCOV_BYTES \
-	}
+extern const struct pm_sample_merge_options pm_sample_merge_defaults;
 
 struct pm_sample_show_options {
 	struct pm_sample_read_options read;

@@ -248,6 +248,22 @@ static struct pm_error *shrink(struct pm_sample_writer *writer, const struct pm_
 			 all - list->len, all, limit);
 }
 
+static struct pm_error *start(struct pm_sample_writer *writer, const struct pm_format *format)
+{
+	bool is_text = format == &pm_format_sample_text,
+	     is_ext = format == &pm_format_sample_extbinary;
+	struct pm_ledger *ledger = writer->profile->ledger;
+	ledger->format = format->name;
+	ledger->version = is_text ? 0
+			  : format == &pm_format_sample_gcc
+				  ? (unsigned)writer->options->gcov_version
+				  : PM_SAMPLE_VERSION;
+	PM_TRY(pm_sample_arrange(writer->profile, &writer->content));
+	writer->writes_vtables = writer->content & PM_HOLDS_VTABLES &&
+				 (is_text || (is_ext && writer->options->write_vtables));
+	return NULL;
+}
+
 struct pm_error *pm_sample_write(struct pm_sample_profile *profile, enum pm_encoding encoding,
 				 const struct pm_sample_merge_options *options,
 				 struct pm_output *output)
@@ -262,17 +278,9 @@ struct pm_error *pm_sample_write(struct pm_sample_profile *profile, enum pm_enco
 		return refuse(format, "pseudo-probes", "use --extbinary");
 	if (!is_text)
 		PM_TRY(pm_output_check_binary(output));
-	profile->ledger->format = format->name;
-	profile->ledger->version = is_text ? 0
-				   : format == &pm_format_sample_gcc
-					   ? (unsigned)options->gcov_version
-					   : PM_SAMPLE_VERSION;
-
 	struct pm_sample_writer writer = {profile, options, .writes_md5 = options->use_md5,
 					  .output = output, .is_trial = true};
-	PM_TRY(pm_sample_arrange(profile, &writer.content));
-	writer.writes_vtables = writer.content & PM_HOLDS_VTABLES &&
-				(is_text || (is_ext && options->write_vtables));
+	PM_TRY(start(&writer, format));
 	PM_TRY(check_names(&writer, format));
 	PM_TRY(report_losses(&writer, format));
 	if (options->size_limit)
@@ -284,13 +292,8 @@ struct pm_error *pm_sample_write(struct pm_sample_profile *profile, enum pm_enco
 struct pm_error *pm_sample_write_checkpoint(struct pm_sample_profile *profile,
 					    struct pm_output *output)
 {
-	static const struct pm_sample_merge_options defaults = PM_SAMPLE_MERGE_DEFAULTS;
 	const struct pm_format *format = &pm_format_sample_extbinary;
-	profile->ledger->format = format->name;
-	profile->ledger->version = PM_SAMPLE_VERSION;
-	struct pm_sample_writer writer = {profile, &defaults, .is_checkpoint = true,
+	struct pm_sample_writer writer = {profile, &pm_sample_merge_defaults, .is_checkpoint = true,
 					  .output = output};
-	PM_TRY(pm_sample_arrange(profile, &writer.content));
-	writer.writes_vtables = writer.content & PM_HOLDS_VTABLES;
-	return write_as(&writer, format);
+	return start(&writer, format) ?: write_as(&writer, format);
 }
