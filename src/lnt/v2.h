@@ -20,7 +20,7 @@ enum pm_v2_section {
 	PM_V2_FORMAT,
 	PM_V2_EVENTS,
 	PM_V2_TOTALS,
-	PM_V2_CELLS, // these four are each one bzip2 stream
+	PM_V2_CELLS, // these four are each a series of bzip2 streams
 	PM_V2_ADDRESSES,
 	PM_V2_TEXTS,
 	PM_V2_POOL,

@@ -4,6 +4,7 @@
 
 #include <bzlib.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 
 struct reader {
@@ -90,16 +91,25 @@ static struct pm_error *run_bzip2(bz_stream *stream, const struct pm_cursor *pac
 	}
 }
 
+static struct pm_error *take_stream(struct pm_cursor *packed, struct pm_buf *to)
+{
+	bz_stream stream = {(char *)packed->pos,
+			    (unsigned)PM_MIN(pm_cursor_left(packed), UINT_MAX)};
+	if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK)
+		return &pm_no_memory;
+	struct pm_error *error = run_bzip2(&stream, packed, to);
+	BZ2_bzDecompressEnd(&stream);
+	packed->pos = (const uint8_t *)stream.next_in;
+	return error;
+}
+
 static struct pm_error *unpack(struct reader *reader, enum pm_v2_section which)
 {
 	struct pm_cursor *section = &reader->sections[which];
-	bz_stream stream = {(char *)section->pos, (unsigned)pm_cursor_left(section)};
-	if (BZ2_bzDecompressInit(&stream, 0, 0) != BZ_OK)
-		return &pm_no_memory;
 	reader->scratch.len = 0;
-	struct pm_error *error = run_bzip2(&stream, section, &reader->scratch);
-	BZ2_bzDecompressEnd(&stream);
-	PM_TRY(error);
+	do
+		PM_TRY(take_stream(section, &reader->scratch));
+	while (pm_cursor_left(section));
 	struct pm_str bytes;
 	PM_TRY(pm_arena_copy(&reader->profile->arena, pm_buf_str(&reader->scratch), &bytes));
 	*section = pm_cursor_over(bytes, 0, PM_LITTLE, phrases[which]);

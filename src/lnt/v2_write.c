@@ -5,8 +5,19 @@
 
 #include <bzlib.h>
 
+// bzip2 is most of the time of an import. Threads share it out as streams of up to this size, which
+// makes a file a few percent larger.
+enum { STREAM_BYTES = 96 << 10 };
+
+struct stream {
+	struct pm_buf *section;
+	struct pm_str text;
+	struct pm_buf packed;
+};
+
 struct writer {
 	struct pm_buf sections[PM_V2_SECTIONS];
+	PM_VEC(struct stream) streams;
 	struct pm_set texts; // a pm_name's data is its offset in the pool, plus one
 	struct pm_arena arena;
 };
@@ -92,23 +103,41 @@ static struct pm_error *put_function(struct writer *writer, const struct pm_lnt_
 	return NULL;
 }
 
-// The pool takes longest, so it goes first.
-static struct pm_error *compress(void *context, size_t item)
+static struct pm_error *pack_stream(void *streams, size_t item)
 {
-	struct pm_buf *section = &((struct writer *)context)->sections[PM_V2_POOL - item];
+	struct stream *stream = (struct stream *)streams + item;
+	size_t len = stream->text.len;
+	PM_TRY(PM_RESERVE(&stream->packed, len + len / 100 + 600)); // bzip2's bound
+	unsigned size = (unsigned)stream->packed.cap;
+	if (BZ2_bzBuffToBuffCompress(stream->packed.at, &size, (char *)stream->text.at,
+				     (unsigned)len, 9, 0, 0) != BZ_OK)
+		return &pm_no_memory;
+	stream->packed.len = size;
+	return NULL;
+}
+
+static struct pm_error *cut_into_streams(struct writer *writer, struct pm_buf *section)
+{
 	if (section->len > PM_LNT_MAX_UNPACKED)
 		return pm_fail(PM_UNSUPPORTED, "a section of the profile would exceed %d bytes",
 			       PM_LNT_MAX_UNPACKED);
-	PM_TRY(PM_RESERVE(section, 1));
-	unsigned size = (unsigned)(section->len + section->len / 100 + 600); // bzip2's bound
-	char *packed = malloc(size);
-	if (!packed || BZ2_bzBuffToBuffCompress(packed, &size, section->at, (unsigned)section->len,
-						9, 0, 0) != BZ_OK) {
-		free(packed);
-		return &pm_no_memory;
+	struct pm_str rest = pm_buf_str(section);
+	for (size_t left = pm_div_up(rest.len, STREAM_BYTES) ?: 1; left; left--) {
+		struct pm_str text = {rest.at, rest.len / left};
+		PM_TRY(PM_PUSH(&writer->streams, (struct stream){section, text}));
+		rest = pm_str_from(rest, text.len);
 	}
-	free(section->at);
-	*section = (struct pm_buf){packed, size, size, section->failed};
+	section->len = 0;
+	return NULL;
+}
+
+static struct pm_error *pack_sections(struct writer *writer, struct pm_pool *pool)
+{
+	for (int i = PM_V2_POOL; i >= PM_V2_CELLS; i--) // the slowest first
+		PM_TRY(cut_into_streams(writer, &writer->sections[i]));
+	PM_TRY(pm_parallel(pool, writer->streams.len, pack_stream, writer->streams.at));
+	PM_EACH(stream, &writer->streams)
+		pm_put_str(stream->section, pm_buf_str(&stream->packed));
 	return NULL;
 }
 
@@ -123,7 +152,7 @@ static struct pm_error *write_all(struct writer *writer, const struct pm_lnt_pro
 		PM_TRY(put_function(writer, function));
 	if (!sections[PM_V2_POOL].len)
 		pm_put_char(&sections[PM_V2_POOL], '\n');
-	PM_TRY(pm_parallel(pool, PM_V2_POOL - PM_V2_CELLS + 1, compress, writer));
+	PM_TRY(pack_sections(writer, pool));
 
 	pm_put_uleb128(file, 2);
 	for (size_t i = 0, offset = 0; i < PM_V2_SECTIONS; offset += sections[i++].len) {
@@ -145,6 +174,9 @@ struct pm_error *pm_lnt_write_v2(const struct pm_lnt_profile *profile, struct pm
 	struct pm_error *error = write_all(&writer, profile, pool, file);
 	for (size_t i = 0; i < PM_V2_SECTIONS; i++)
 		free(writer.sections[i].at);
+	PM_EACH(stream, &writer.streams)
+		free(stream->packed.at);
+	free(writer.streams.at);
 	pm_set_free(&writer.texts);
 	pm_arena_free(&writer.arena);
 	return error;

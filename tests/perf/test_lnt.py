@@ -1,5 +1,6 @@
 """LNT's formats and commands, adding profiles, and show."""
 
+import bz2
 import itertools
 import json
 import os
@@ -71,6 +72,18 @@ def test_version_1_prints_as_python_does_and_upgrades(protocol):
         zeros = dict.fromkeys(function["counters"], 0)
         expected = [[pytest.approx(zeros | row[0]), *row[1:]] for row in function["data"]]
         assert lnt("getCodeForFunction", "b", name) == expected
+
+
+def test_a_long_section_is_several_streams_that_python_reads_as_one():
+    rows = [[{"cycles": 0.0}, at, f"\tadd ${at:#x},%rax"] for at in range(20_000)]
+    function = {"counters": {"cycles": 100.0}, "data": rows}
+    v1("a", {"counters": {"cycles": 1}, "functions": {"f": function}})
+    packed = profmill("merge", "a", "-j3").bytes
+    assert packed == profmill("merge", "a", "-j1").bytes
+    assert lnt("getCodeForFunction", write("b", packed), "f") == rows
+    streams = packed[packed.index(b"BZh9") :]
+    assert streams.count(b"BZh9") > 4
+    assert bz2.decompress(streams).endswith("".join(f"{row[2]}\n" for row in rows).encode())
 
 
 class Runs:
