@@ -20,14 +20,19 @@ static void collect(const char *piece, size_t len, void *context)
 		longjmp(sink->too_long, 1); // the demanglers keep their state on the stack
 }
 
+// Rust's older symbols are valid C++ symbols too, so Rust goes first. They have a hash after "17h".
+static bool may_be_rust(const char *symbol)
+{
+	return symbol[1] == 'R' || strstr(symbol, "17h");
+}
+
 static bool put_symbol(struct pm_buf *buf, const char *symbol)
 {
 	const int options = DMGL_PARAMS | DMGL_ANSI;
 	const size_t start = buf->len;
 	struct sink sink = {.buf = buf, .limit = start + MAX_DEMANGLED};
 	if (setjmp(sink.too_long) == 0) {
-		// Rust's older symbols are valid C++ symbols too, so Rust goes first.
-		if (rust_demangle_callback(symbol, options, collect, &sink))
+		if (may_be_rust(symbol) && rust_demangle_callback(symbol, options, collect, &sink))
 			return true;
 		buf->len = start;
 		if (cplus_demangle_v3_callback(symbol, options, collect, &sink))
@@ -39,15 +44,15 @@ static bool put_symbol(struct pm_buf *buf, const char *symbol)
 
 void pm_put_demangled(struct pm_buf *buf, struct pm_str name)
 {
-	size_t start = name.len;
-	while (start && name.at[start - 1] != ':' && name.at[start - 1] != ';')
-		start--;
-	pm_put_bytes(buf, name.at, start);
-	name = pm_str_from(name, start);
-
-	char *symbol = strndup(name.at, name.len);
-	buf->failed |= !symbol;
-	if (!symbol || !put_symbol(buf, symbol))
-		pm_put_str(buf, name);
-	free(symbol);
+	char *text = strndup(name.at, name.len), *symbol = text;
+	if (!text) {
+		buf->failed = true;
+		return;
+	}
+	for (char *end_of_file; (end_of_file = strpbrk(symbol, ":;"));)
+		symbol = end_of_file + 1;
+	pm_put_bytes(buf, text, (size_t)(symbol - text));
+	if (symbol[0] != '_' || !put_symbol(buf, symbol))
+		pm_put_str(buf, pm_str_from(name, (size_t)(symbol - text)));
+	free(text);
 }
