@@ -156,6 +156,28 @@ static bool is_plain_json(char c)
 	return (uint8_t)(c - 0x20) < 0x60 && c != '"' && c != '\\';
 }
 
+// How many bytes at the start need no escape.
+static size_t plain_json_length(struct pm_str str)
+{
+	typedef int8_t bytes __attribute__((vector_size(16)));
+	typedef uint64_t words __attribute__((vector_size(16)));
+	size_t len = 0;
+	while (str.len >= sizeof(bytes)) {
+		size_t start = PM_MIN(len, str.len - sizeof(bytes)); // the last block overlaps
+		bytes block;
+		memcpy(&block, str.at + start, sizeof(block));
+		words special = (words)((block < ' ') | (block == '"') | (block == '\\'));
+		if (special[0] | special[1])
+			break;
+		len = start + sizeof(block);
+		if (len == str.len)
+			break;
+	}
+	while (len < str.len && is_plain_json(str.at[len]))
+		len++;
+	return len;
+}
+
 // Writes the character that starts `str`, which is not plain, and returns its length.
 static size_t put_json_special(struct pm_buf *buf, struct pm_str str)
 {
@@ -176,9 +198,7 @@ void pm_put_json_string(struct pm_buf *buf, struct pm_str str)
 {
 	pm_put_char(buf, '"');
 	while (str.len) {
-		size_t len = 0;
-		while (len < str.len && is_plain_json(str.at[len]))
-			len++;
+		size_t len = plain_json_length(str);
 		pm_put_bytes(buf, str.at, len);
 		if (len < str.len)
 			len += put_json_special(buf, pm_str_from(str, len));

@@ -148,8 +148,10 @@ void pm_put_fixed_point(struct pm_buf *buf, unsigned __int128 count, unsigned pl
 		return;
 	}
 	char digits[48], *end = digits + sizeof(digits), *start = end, *point = end - places;
-	for (; count || start >= point; count /= 10)
+	for (; count > UINT64_MAX; count /= 10) // which is slow
 		*--start = (char)('0' + count % 10);
+	for (uint64_t rest = (uint64_t)count; rest || start >= point; rest /= 10)
+		*--start = (char)('0' + rest % 10);
 	while (end > point && end[-1] == '0')
 		end--;
 	pm_put_bytes(buf, start, (size_t)(point - start));
