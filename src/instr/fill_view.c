@@ -15,12 +15,16 @@ struct filling {
 	struct pm_view *view;
 	struct pm_instr_single single;
 	bool wants_sensitive;
+	struct filling_lane {
+		_Alignas(PM_CACHE_LINE)
+			PM_VEC(uint64_t) md5s; // of the functions in the view's lane
+	} * lanes;
 };
 
-// The view's state is a set of these.
+// The view's state is a set of these: what the values refer to. Few functions are among them.
 struct target {
 	uint64_t md5;
-	struct pm_str name;
+	struct pm_str name; // empty if the file lacks it
 };
 
 static struct pm_error *add_value(const struct pm_set *targets, enum pm_value_kind kind,
@@ -32,7 +36,7 @@ static struct pm_error *add_value(const struct pm_set *targets, enum pm_value_ki
 		kind == PM_MEMOP_SIZE ? NULL : pm_set_find(targets, value->value, NULL, NULL);
 	if (kind == PM_MEMOP_SIZE) {
 		pm_put_number(&details->label, "size ", value->value);
-	} else if (found) {
+	} else if (found->name.len) {
 		detail.name = found->name;
 	} else {
 		pm_put(&details->label, "[unknown]");
@@ -90,8 +94,29 @@ static const struct kept *keep(struct pm_view *view, const struct pm_record *rec
 	return kept;
 }
 
-static struct pm_error *add_record(struct pm_view *view, const struct pm_record *record)
+static struct pm_error *note_targets(struct pm_view *view, const struct pm_record *record)
 {
+	for (size_t i = 0; i < record->value_count; i++) {
+		const struct pm_value *value = &record->values[i];
+		if (pm_kind_of_site(record->shape.sites, value->site) == PM_MEMOP_SIZE ||
+		    pm_set_find(view->state, value->value, NULL, NULL))
+			continue;
+		struct target *target = PM_ARENA_ARRAY(pm_view_arena(view), struct target, 1);
+		if (target)
+			target->md5 = value->value;
+		if (!target || !pm_set_insert(view->state, target, NULL, NULL))
+			return &pm_no_memory;
+	}
+	return NULL;
+}
+
+static struct pm_error *add_record(const struct filling *filling, const struct pm_record *record)
+{
+	struct pm_view *view = filling->view;
+	if (view->request.depth == PM_VIEW_ALL) {
+		PM_TRY(PM_PUSH(&filling->lanes[pm_worker()].md5s, record->name_md5));
+		PM_TRY(note_targets(view, record));
+	}
 	// A compiler refuses a record if either of these two differs.
 	struct pm_view_function function = {
 		record->name, .checksum = (pm_mix(record->hash) + record->shape.counters) ?: 1};
@@ -121,34 +146,29 @@ static struct pm_error *add_part(void *context, size_t part)
 		bool is_repeat = i && record->name.at == record[-1].name.at &&
 				 record->hash == record[-1].hash;
 		if (is_sensitive == filling->wants_sensitive && !is_repeat)
-			PM_TRY(add_record(filling->view, record));
+			PM_TRY(add_record(filling, record));
 	}
 	return NULL;
 }
 
-static struct pm_error *add_target(struct pm_view *view, uint64_t md5, struct pm_str name)
+static struct pm_error *name_targets(struct filling *filling)
 {
-	struct target *target = PM_ARENA_ARRAY(pm_view_arena(view), struct target, 1);
-	if (target)
-		*target = (struct target){md5, name};
-	return target && pm_set_insert(view->state, target, NULL, NULL) ? NULL : &pm_no_memory;
-}
-
-static struct pm_error *index_lane(void *context, size_t lane)
-{
-	enum { BATCH = 256 };
-	struct pm_view *view = context;
-	size_t count = view->lanes[lane].functions.len;
-	for (size_t first = 0; first < count; first += BATCH) {
-		const struct pm_keyed *functions = view->lanes[lane].functions.at + first;
-		size_t len = PM_MIN(count - first, BATCH);
-		struct pm_str names[BATCH];
-		uint64_t md5s[BATCH];
-		for (size_t i = 0; i < len; i++)
-			names[i] = ((struct pm_view_function *)functions[i].item)->name;
-		pm_simd()->md5(names, len, md5s);
-		for (size_t i = 0; i < len; i++)
-			PM_TRY(add_target(view, md5s[i], names[i]));
+	struct pm_view *view = filling->view;
+	PM_EACH(vtable, &filling->single.file->vtable_names) {
+		struct target *target = pm_set_find(view->state, (*vtable)->hash, NULL, NULL);
+		if (target)
+			PM_TRY(pm_arena_copy(pm_view_arena(view), pm_name_str(*vtable),
+					     &target->name));
+	}
+	for (unsigned lane = 0; lane < pm_pool_threads(view->pool); lane++) {
+		for (size_t i = 0; i < view->lanes[lane].functions.len; i++) {
+			const struct pm_view_function *function =
+				view->lanes[lane].functions.at[i].item;
+			struct target *target = pm_set_find(
+				view->state, filling->lanes[lane].md5s.at[i], NULL, NULL);
+			if (target)
+				target->name = function->name;
+		}
 	}
 	return NULL;
 }
@@ -156,23 +176,6 @@ static struct pm_error *index_lane(void *context, size_t lane)
 static void destroy(void *state)
 {
 	pm_set_free(state);
-}
-
-static struct pm_error *index_names(struct pm_view *view, const struct pm_instr_file *file)
-{
-	view->state = PM_ARENA_ARRAY(pm_view_arena(view), struct pm_set, 1);
-	if (!view->state)
-		return &pm_no_memory;
-	size_t count = 0;
-	for (unsigned i = 0; i < pm_pool_threads(view->pool); i++)
-		count += view->lanes[i].functions.len;
-	PM_TRY(pm_set_reserve(view->state, count));
-	PM_EACH(vtable, &file->vtable_names) {
-		struct pm_str name;
-		PM_TRY(pm_arena_copy(pm_view_arena(view), pm_name_str(*vtable), &name));
-		PM_TRY(add_target(view, (*vtable)->hash, name));
-	}
-	return pm_parallel(view->pool, pm_pool_threads(view->pool), index_lane, view);
 }
 
 // A local function is "file;symbol" or "file:symbol". An Objective-C method has colons of its own.
@@ -203,8 +206,11 @@ static struct pm_error *fill(struct filling *filling, const struct pm_view_input
 	view->dialect = file->flags & (PM_IR_LEVEL | PM_ENTRY_FIRST | PM_LOOP_ENTRIES |
 				       PM_BYTE_COVERAGE | PM_ENTRY_ONLY);
 	view->has_entries = !(file->flags & PM_IR_LEVEL) || file->flags & PM_ENTRY_FIRST;
+	view->state = PM_ARENA_ARRAY(pm_view_arena(view), struct pm_set, 1);
+	if (!view->state)
+		return &pm_no_memory;
 	PM_TRY(pm_parallel(view->pool, file->parts, add_part, filling));
-	return view->request.depth == PM_VIEW_ALL ? index_names(view, file) : NULL;
+	return view->request.depth == PM_VIEW_ALL ? name_targets(filling) : NULL;
 }
 
 struct pm_error *pm_fill_instr_view(struct pm_view *view, const struct pm_view_input *input)
@@ -214,8 +220,14 @@ struct pm_error *pm_fill_instr_view(struct pm_view *view, const struct pm_view_i
 	view->symbol_of = symbol_of;
 	view->list_details = list_details;
 	view->destroy = destroy;
-	struct filling filling = {view};
+	unsigned threads = pm_pool_threads(view->pool);
+	struct filling filling = {view, .lanes = pm_alloc_lines(threads, sizeof(*filling.lanes))};
+	if (!filling.lanes)
+		return &pm_no_memory;
 	struct pm_error *error = fill(&filling, input);
 	pm_single_close(&filling.single);
+	for (unsigned i = 0; i < threads; i++)
+		free(filling.lanes[i].md5s.at);
+	free(filling.lanes);
 	return error;
 }
