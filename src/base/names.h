@@ -1,6 +1,7 @@
 // Interned strings: each distinct name is stored once, so that its address identifies it.
 #pragma once
 
+#include "base/prefetch.h"
 #include "base/set.h"
 #include "base/str.h"
 
@@ -39,8 +40,8 @@ static inline struct pm_name *pm_prefetch_name(const struct pm_set *names, uint6
 {
 	struct pm_name *name = pm_set_prefetch_item(names, hash);
 	uintptr_t end = (uintptr_t)name + offsetof(struct pm_name, text) + len;
-	__builtin_prefetch((const void *)end);
-	__builtin_prefetch((const void *)(end - PM_CACHE_LINE));
+	pm_prefetch((const void *)end);
+	pm_prefetch((const void *)(end - PM_CACHE_LINE));
 	return name;
 }
 

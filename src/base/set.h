@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/lock.h"
+#include "base/prefetch.h"
 
 enum { PM_SET_SHARD_BITS = 6 };
 
@@ -81,7 +82,7 @@ static inline void pm_set_prefetch(const struct pm_set *set, uint64_t hash)
 {
 	struct pm_set_table *table = pm_set_table_of(set, hash);
 	if (table)
-		__builtin_prefetch(&table->slots[pm_set_slot_of(hash) & table->mask]);
+		pm_prefetch(&table->slots[pm_set_slot_of(hash) & table->mask]);
 }
 
 // The second step, once that has arrived: fetches the start of the item that is likely the one, and
@@ -95,8 +96,8 @@ static inline void *pm_set_prefetch_item(const struct pm_set *set, uint64_t hash
 		if (!slot)
 			break;
 		if (!((slot ^ pm_set_tag_of(hash)) >> 48)) {
-			__builtin_prefetch(pm_set_item_of(slot));
-			__builtin_prefetch((char *)pm_set_item_of(slot) + PM_CACHE_LINE);
+			pm_prefetch(pm_set_item_of(slot));
+			pm_prefetch((char *)pm_set_item_of(slot) + PM_CACHE_LINE);
 			return pm_set_item_of(slot);
 		}
 	}

@@ -1,5 +1,6 @@
 // The loops of simd.h, written once with the compiler's vector types. The build compiles this file
 // for each instruction set, with PM_VARIANT set to its name.
+#include "base/prefetch.h"
 #include "base/simd.h"
 
 #define XXH_INLINE_ALL
@@ -159,8 +160,8 @@ static void md5(const struct pm_str *texts, size_t count, uint64_t *ret)
 			int lane = __builtin_ctzll(idle);
 			busy |= (uint64_t)1 << lane;
 			if (next + LANES < count) {
-				__builtin_prefetch(texts[next + LANES].at);
-				__builtin_prefetch(texts[next + LANES].at + BLOCK);
+				pm_prefetch(texts[next + LANES].at);
+				pm_prefetch(texts[next + LANES].at + BLOCK);
 			}
 			lanes.text[lane] = next++;
 			lanes.done[lane] = 0;

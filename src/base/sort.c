@@ -1,5 +1,6 @@
 #include "base/sort.h"
 
+#include "base/prefetch.h"
 #include "base/vec.h"
 
 enum { INSERTION_LIMIT = 24, MAX_DIGIT_BITS = 10, LOOK_AHEAD = 16 };
@@ -90,7 +91,7 @@ struct pm_error *pm_sort_texts(struct pm_keyed *elements, size_t count,
 		struct pm_keyed *at = run.elements;
 		for (size_t i = 0; i < run.count; i++) {
 			if (i + LOOK_AHEAD < run.count)
-				__builtin_prefetch(at[i + LOOK_AHEAD].item);
+				pm_prefetch(at[i + LOOK_AHEAD].item);
 			at[i].key = text_key(pm_str_from(text_of(at[i].item), run.depth));
 		}
 		radix_sort(at, spare, run.count);

@@ -1,5 +1,7 @@
 #include "bolt/profile.h"
 
+#include "base/prefetch.h"
+
 struct pm_error *pm_bolt_create(const struct pm_merge_job *job, struct pm_bolt_profile **ret)
 {
 	struct pm_bolt_profile *profile = *ret = pm_alloc_lines(1, sizeof(*profile));
@@ -105,7 +107,7 @@ static struct pm_error *make_part(void *context, size_t part, struct pm_buf *buf
 		const struct pm_keyed *functions = writing->profile->functions.at;
 		const struct pm_name *name = functions[i].item;
 		if (i + 2 * LOOK_AHEAD < writing->ends.at[part]) {
-			__builtin_prefetch(functions[i + 2 * LOOK_AHEAD].item);
+			pm_prefetch(functions[i + 2 * LOOK_AHEAD].item);
 			const struct pm_name *near = functions[i + LOOK_AHEAD].item;
 			pm_tally_prefetch(writer->tally, near, USUAL_ROWS);
 		}

@@ -1,5 +1,7 @@
 #include "bolt/tally.h"
 
+#include "base/prefetch.h"
+
 enum { MAX_ROWS = 1 << 29 }; // of one name, so that a slot's number has 32 bits
 
 struct pm_error *pm_tally_init(struct pm_tally *tally, const struct pm_pool *pool, size_t width)
@@ -152,16 +154,13 @@ struct pm_error *pm_tally_add(struct pm_tally *tally, struct pm_name *name, cons
 }
 
 // The table's own size cannot be read without the lock, nor without the wait that is to be avoided.
-#ifdef __x86_64__
-__attribute__((target("prfchw"))) // a processor without it takes it for a no-op
-#endif
 void pm_tally_prefetch(const struct pm_tally *tally, const struct pm_name *name, size_t count)
 {
-	__builtin_prefetch(&tally->locks[name->hash % PM_TALLY_LOCKS], 1);
+	pm_prefetch_to_write(&tally->locks[name->hash % PM_TALLY_LOCKS]);
 	uintptr_t table = (uintptr_t)pm_rows_of(name);
 	size_t size = table ? table_size(count + count / 2 + 1, tally->width) : 0;
 	for (size_t at = 0; at < size; at += PM_CACHE_LINE)
-		__builtin_prefetch((const void *)(table + at), 1);
+		pm_prefetch_to_write((const void *)(table + at));
 }
 
 struct pm_error *pm_tally_list(const struct pm_tally *tally, pm_tally_names *ret)

@@ -2,11 +2,12 @@
 // ranges are fixed and their figures are added in order, so no result depends on the threads.
 #include "compare/compare.h"
 
+#include "base/prefetch.h"
 #include "base/simd.h"
 
 #include <math.h>
 
-enum { PART_NAMES = 2048 };
+enum { PART_NAMES = 2048, PREFETCHED_PAIRS = 128 };
 
 const char *const pm_fate_names[PM_FATES] = {"kept", "new", "vanished", "stale"};
 
@@ -144,14 +145,14 @@ struct pm_error *pm_compare(struct pm_comparison *comparison)
 static void prefetch_lines(const char *start)
 {
 	for (size_t line = 0; start && line < 3; line++)
-		__builtin_prefetch(start + line * PM_CACHE_LINE);
+		pm_prefetch(start + line * PM_CACHE_LINE);
 }
 
 // Each step reads what the one before it has fetched.
 void pm_prefetch_pairs(const struct pm_keyed *pairs, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(pairs[i].item);
+		pm_prefetch(pairs[i].item);
 	for (int step = 0; step < 3; step++) {
 		for (size_t i = 0; i < count * PM_SIDES; i++) {
 			const struct pm_pair *pair = pairs[i / PM_SIDES].item;
@@ -159,7 +160,7 @@ void pm_prefetch_pairs(const struct pm_keyed *pairs, size_t count)
 			if (!pair->member_count[i % PM_SIDES])
 				continue;
 			if (step == 0)
-				__builtin_prefetch(member);
+				pm_prefetch(member);
 			else if (step == 1)
 				prefetch_lines(member->item);
 			else
@@ -169,21 +170,43 @@ void pm_prefetch_pairs(const struct pm_keyed *pairs, size_t count)
 	}
 }
 
-static struct pm_str name_of_pair(const void *pair)
+// A pair is three cache misses away from its name, which the sort looks at many times.
+struct named_pair {
+	struct pm_str name;
+	void *pair;
+};
+
+static struct pm_str name_of_pair(const void *named)
 {
-	return pm_pair_name(pair);
+	return ((const struct named_pair *)named)->name;
+}
+
+static struct pm_error *sort_by_name(struct pm_keyed *pairs, size_t count)
+{
+	uint64_t key = pairs->key;
+	struct named_pair *named = reallocarray(NULL, count, sizeof(*named));
+	if (!named)
+		return &pm_no_memory;
+	for (size_t i = 0; i < count; i++) {
+		if (i % PREFETCHED_PAIRS == 0)
+			pm_prefetch_pairs(pairs + i, PM_MIN(count - i, PREFETCHED_PAIRS));
+		named[i] = (struct named_pair){pm_pair_name(pairs[i].item), pairs[i].item};
+		pairs[i].item = &named[i];
+	}
+	struct pm_error *error = pm_sort_texts(pairs, count, name_of_pair);
+	for (size_t i = 0; i < count; i++)
+		pairs[i] = (struct pm_keyed){key, {((struct named_pair *)pairs[i].item)->pair}};
+	free(named);
+	return error;
 }
 
 struct pm_error *pm_break_ties(struct pm_keyed *pairs, size_t len, size_t count)
 {
 	for (size_t start = 0, end; start < PM_MIN(len, count); start = end) {
-		uint64_t key = pairs[start].key;
-		for (end = start + 1; end < len && pairs[end].key == key;)
+		for (end = start + 1; end < len && pairs[end].key == pairs[start].key;)
 			end++;
 		if (end - start > 1)
-			PM_TRY(pm_sort_texts(pairs + start, end - start, name_of_pair));
-		for (size_t i = start; i < end; i++)
-			pairs[i].key = key;
+			PM_TRY(sort_by_name(pairs + start, end - start));
 	}
 	return NULL;
 }

@@ -1,4 +1,5 @@
 // Pairs up the functions in one range of hashes, and measures how they overlap.
+#include "base/prefetch.h"
 #include "base/simd.h"
 #include "compare/compare.h"
 
@@ -194,8 +195,8 @@ static void prefetch(struct run rest)
 	if (rest.len > 2 * LOOK_AHEAD) {
 		const char *far = rest.at[2 * LOOK_AHEAD].item;
 		for (size_t line = 0; line < 3; line++)
-			__builtin_prefetch(far + line * PM_CACHE_LINE);
-		__builtin_prefetch(function_at(rest.at + LOOK_AHEAD)->source);
+			pm_prefetch(far + line * PM_CACHE_LINE);
+		pm_prefetch(function_at(rest.at + LOOK_AHEAD)->source);
 	}
 }
 

@@ -1,6 +1,7 @@
 // Every size is known before the first byte is written, so the file goes out in one pass, in parts
 // that threads make side by side. It needs no seeking, and can go into a pipe.
 
+#include "base/prefetch.h"
 #include "instr/indexed_format.h"
 #include "instr/profile.h"
 #include "instr/value_data.h"
@@ -59,8 +60,8 @@ static struct pm_error *measure_part(void *context, size_t part)
 		if (i + 2 * LOOK_AHEAD < end)
 			pm_prefetch_records(names[i + 2 * LOOK_AHEAD], names[i + LOOK_AHEAD]);
 		if (i + LOOK_AHEAD < end)
-			__builtin_prefetch(&writer->table[bucket_of(writer, names[i + LOOK_AHEAD])],
-					   1);
+			pm_prefetch_to_write(
+				&writer->table[bucket_of(writer, names[i + LOOK_AHEAD])]);
 		const struct pm_name *name = names[i];
 		size_t size = 3 * 8 + (size_t)name->len;
 		for (struct pm_function *function = name->data; function;

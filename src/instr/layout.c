@@ -1,5 +1,6 @@
 #include "instr/layout.h"
 
+#include "base/prefetch.h"
 #include "instr/value_data.h"
 
 #include <inttypes.h>
@@ -46,7 +47,7 @@ static struct pm_error *index_chunk(void *context, size_t item)
 	const struct pm_name_chunk *chunk = decoding->table.entries.at[item].chunk;
 	for (size_t i = 0; i < chunk->count; i++) {
 		if (i + LOOK_AHEAD < chunk->count)
-			__builtin_prefetch(chunk->names[i + LOOK_AHEAD]);
+			pm_prefetch(chunk->names[i + LOOK_AHEAD]);
 		struct pm_name *name = chunk->names[i];
 		for (size_t slot = name->hash;; slot++) {
 			struct pm_name *seen = NULL;
@@ -127,11 +128,11 @@ static _Atomic(struct pm_name *) *slot_ahead(const struct decoding *decoding, co
 // A record leads to a slot, a name and a function. Each is fetched some records before the next.
 static void prefetch_functions(const struct decoding *decoding, const uint8_t *stored)
 {
-	__builtin_prefetch(slot_ahead(decoding, stored, 3 * LOOK_AHEAD));
-	__builtin_prefetch(*slot_ahead(decoding, stored, 2 * LOOK_AHEAD));
+	pm_prefetch(slot_ahead(decoding, stored, 3 * LOOK_AHEAD));
+	pm_prefetch(*slot_ahead(decoding, stored, 2 * LOOK_AHEAD));
 	const struct pm_name *name = *slot_ahead(decoding, stored, LOOK_AHEAD);
 	if (name)
-		__builtin_prefetch(name->data);
+		pm_prefetch(name->data);
 }
 
 static struct pm_error *decode_part(void *context, size_t part)
@@ -276,7 +277,7 @@ static struct pm_error *flush_part(void *context, size_t part)
 	uint64_t first = layout->first;
 	for (size_t i = part * PART_RECORDS; i < end; i++) {
 		if (i + LOOK_AHEAD < end)
-			__builtin_prefetch(layout->records[i + LOOK_AHEAD].function);
+			pm_prefetch(layout->records[i + LOOK_AHEAD].function);
 		const struct pm_layout_record *record = &layout->records[i];
 		const uint64_t *counts = layout->sums + record->counter;
 		const uint8_t *bitmap = layout->bitmap + record->bitmap;

@@ -1,5 +1,6 @@
 #include "instr/overlap.h"
 
+#include "base/prefetch.h"
 #include "instr/overlap_side.h"
 
 enum { JOIN_PART = 8192, LOOK_AHEAD = 8 };
@@ -216,8 +217,8 @@ static struct pm_error *join_part(void *context, size_t part)
 	size_t count = base->sorted.len, place = 0;
 	for (size_t i = first; i < end; i++) {
 		if (i + LOOK_AHEAD < end && place + LOOK_AHEAD < count) {
-			__builtin_prefetch(ours[i + LOOK_AHEAD].item, 1);
-			__builtin_prefetch(theirs[place + LOOK_AHEAD].item);
+			pm_prefetch_to_write(ours[i + LOOK_AHEAD].item);
+			pm_prefetch(theirs[place + LOOK_AHEAD].item);
 		}
 		struct pm_side_function *function = ours[i].item;
 		uint64_t md5 = ours[i].key;

@@ -1,4 +1,5 @@
 // What can be done with a staged raw file: check it, add it, or list it.
+#include "base/prefetch.h"
 #include "instr/raw_read.h"
 
 #include <inttypes.h>
@@ -70,7 +71,7 @@ static struct pm_error *commit_values(struct pm_raw_stage *stage,
 	const struct pm_value_group *groups = stage->values.groups.at;
 	for (size_t i = profile->begin.group; i < profile->end.group; i++) {
 		if (i + 3 * LOOK_AHEAD < profile->end.group) {
-			__builtin_prefetch(&records[groups[i + 3 * LOOK_AHEAD].valued->record]);
+			pm_prefetch(&records[groups[i + 3 * LOOK_AHEAD].valued->record]);
 			pm_prefetch_sums(
 				records[groups[i + 2 * LOOK_AHEAD].valued->record].function,
 				records[groups[i + LOOK_AHEAD].valued->record].function);

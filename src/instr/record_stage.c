@@ -1,5 +1,7 @@
 #include "instr/record_stage.h"
 
+#include "base/prefetch.h"
+
 enum { BATCH = 256, LOOK_AHEAD = 6 };
 
 // Followed by its values and, unless it is blank, its counts and its padded bitmap.
@@ -30,8 +32,8 @@ static struct pm_error *find_names(const struct pm_staging *staging,
 		if (names[i]) {
 			uintptr_t function = (uintptr_t)atomic_load_explicit(&names[i]->data,
 									     memory_order_relaxed);
-			__builtin_prefetch((const void *)function);
-			__builtin_prefetch((const void *)(function + sizeof(struct pm_function)));
+			pm_prefetch((const void *)function);
+			pm_prefetch((const void *)(function + sizeof(struct pm_function)));
 		} else if (staging->file->md5_is_stored) {
 			unknown[unknown_count++] = records[i].name;
 		}

@@ -10,6 +10,7 @@
 
 #include "base/names.h"
 #include "base/pool.h"
+#include "base/prefetch.h"
 #include "base/vec.h"
 #include "instr/value_table.h"
 
@@ -136,8 +137,8 @@ static inline void pm_prefetch_records(const struct pm_name *far, const struct p
 {
 	const char *function = atomic_load_explicit(&near->data, memory_order_relaxed);
 	for (size_t line = 0; line < 3; line++) {
-		__builtin_prefetch((const char *)far + line * PM_CACHE_LINE);
-		__builtin_prefetch(function + line * PM_CACHE_LINE);
+		pm_prefetch((const char *)far + line * PM_CACHE_LINE);
+		pm_prefetch(function + line * PM_CACHE_LINE);
 	}
 }
 
@@ -146,10 +147,10 @@ static inline void pm_prefetch_sums(const struct pm_function *far, const struct 
 {
 	const char *values =
 		(const char *)atomic_load_explicit(&near->values, memory_order_relaxed);
-	__builtin_prefetch(&far->values, 1);
-	__builtin_prefetch((const char *)&far->values + PM_CACHE_LINE, 1);
+	pm_prefetch_to_write(&far->values);
+	pm_prefetch_to_write((const char *)&far->values + PM_CACHE_LINE);
 	for (size_t line = 0; values && line < 4; line++)
-		__builtin_prefetch(values + line * PM_CACHE_LINE, 1);
+		pm_prefetch_to_write(values + line * PM_CACHE_LINE);
 }
 
 // Whether a record's counters and bitmap are all zero.

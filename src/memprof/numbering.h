@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/prefetch.h"
 #include "base/vec.h"
 
 // The indexed format has 31 bits for a frame, so no more is needed.
@@ -39,7 +40,7 @@ static inline bool pm_find_number(const struct pm_numbering *numbering, uint64_t
 static inline void pm_prefetch_number(const struct pm_numbering *numbering, uint64_t key)
 {
 	if (numbering->slots)
-		__builtin_prefetch(
+		pm_prefetch(
 			&numbering->slots[pm_high32(pm_mix(key)) & (numbering->slot_count - 1)]);
 }
 
@@ -114,7 +115,7 @@ static inline bool pm_find_child(const struct pm_tree *tree, uint32_t *node, uin
 static inline void pm_prefetch_child(const struct pm_tree *tree, uint32_t node, uint32_t label)
 {
 	if (node < tree->nodes.keys.len)
-		__builtin_prefetch(&tree->nodes.keys.at[node]);
+		pm_prefetch(&tree->nodes.keys.at[node]);
 	pm_prefetch_number(&tree->nodes, pm_pack32(node, label));
 }
 

@@ -1,4 +1,5 @@
 // Frames and stacks are numbered in the order in which the records use them.
+#include "base/prefetch.h"
 #include "base/sort.h"
 #include "memprof/profile.h"
 #include "memprof/section.h"
@@ -70,8 +71,8 @@ static struct pm_error *use_stack(struct writer *writer, uint32_t stack)
 
 static void prefetch_node(const struct writer *writer, uint32_t node)
 {
-	__builtin_prefetch(&writer->profile->stacks.nodes.keys.at[node - 1]);
-	__builtin_prefetch(&writer->places.at[node]);
+	pm_prefetch(&writer->profile->stacks.nodes.keys.at[node - 1]);
+	pm_prefetch(&writer->places.at[node]);
 }
 
 // A stack's last nodes mostly lie together, so two places cover most of what use_stack() visits.
@@ -80,8 +81,8 @@ static void prefetch_stacks(const struct writer *writer, const struct pm_entry *
 {
 	if (far->type != PM_ENTRY_HEAD && far->stack) {
 		prefetch_node(writer, far->stack);
-		__builtin_prefetch(&writer->stack_ids.at[far->stack]);
-		__builtin_prefetch(&writer->depths[far->stack]);
+		pm_prefetch(&writer->stack_ids.at[far->stack]);
+		pm_prefetch(&writer->depths[far->stack]);
 	}
 	const struct pm_tree *stacks = &writer->profile->stacks;
 	uint32_t node = near->type == PM_ENTRY_HEAD ? 0 : near->stack;
@@ -208,8 +209,8 @@ static struct pm_error *put_record(struct writer *writer, size_t item)
 	pm_put_le64(buf, head->detail);
 	for (uint32_t left = head->detail; left; left--, entry++) {
 		if (left > LOOK_AHEAD) {
-			__builtin_prefetch(&writer->stack_ids.at[entry[LOOK_AHEAD].stack]);
-			__builtin_prefetch(pm_block_at(profile, entry[LOOK_AHEAD].detail));
+			pm_prefetch(&writer->stack_ids.at[entry[LOOK_AHEAD].stack]);
+			pm_prefetch(pm_block_at(profile, entry[LOOK_AHEAD].detail));
 		}
 		put_stack_id(writer, entry->stack);
 		pm_put_bytes(buf, pm_block_at(profile, entry->detail), profile->schema.size);

@@ -1,3 +1,4 @@
+#include "base/prefetch.h"
 #include "base/simd.h"
 #include "base/sort.h"
 #include "binary/canonical.h"
@@ -127,7 +128,7 @@ struct expansion {
 static void prefetch_stacks(const struct expansion *expansion, uint32_t far, uint32_t near)
 {
 	const struct pm_tree *stacks = &expansion->raw->stacks;
-	__builtin_prefetch(&expansion->stacks[pm_parent(stacks, far)]);
+	pm_prefetch(&expansion->stacks[pm_parent(stacks, far)]);
 	const struct pm_location *location = &expansion->locations[pm_label(stacks, near)];
 	uint32_t parent = expansion->stacks[pm_parent(stacks, near)];
 	if (parent && location->count)

@@ -4,6 +4,7 @@
 //     chain    = u64 count, u64 addresses[count]
 //     raw data = u32 size, bytes
 //     stack    = u64 count, [u64 index], {u64 source, u64 target, u64 flags}[count], newest first
+#include "base/prefetch.h"
 #include "perf/recording.h"
 
 #include <linux/perf_event.h>
@@ -66,8 +67,8 @@ static inline struct pm_error *count(struct pm_perf_lane *lane, const struct sam
 	struct pm_bin_key key = {
 		{sample->offset, (uintptr_t)sample->object, (uintptr_t)event->counted}};
 	size_t home = pm_bins_home(&lane->samples, key);
-	__builtin_prefetch(&lane->samples.at[home]);
-	__builtin_prefetch(&lane->samples.at[home].amount);
+	pm_prefetch(&lane->samples.at[home]);
+	pm_prefetch(&lane->samples.at[home].amount);
 	lane->waiting[lane->waiting_count++] = (struct pm_waiting_sample){key, period, home};
 	return lane->waiting_count == PM_BINS_ROOM ? add_waiting(lane) : NULL;
 }

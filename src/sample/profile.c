@@ -1,5 +1,7 @@
 #include "sample/profile.h"
 
+#include "base/prefetch.h"
+
 struct pm_error *pm_sample_create(struct pm_pool *pool, struct pm_ledger *ledger,
 				  struct pm_sample_profile **ret)
 {
@@ -53,11 +55,10 @@ bool pm_sample_is_printable(struct pm_str name, bool starts_line)
 void pm_prefetch_names(const struct pm_sample_function *function)
 {
 	PM_EACH_NESTED(body, pm_body_alone(function->body)) {
-		__builtin_prefetch(body->name->text);
+		pm_prefetch(body->name->text);
 		for (const struct pm_count *count = body->counts; count < pm_counts_end(body);
 		     count++)
-			__builtin_prefetch(pm_is_target(count) ? (void *)pm_target_name(count)
-							       : count);
+			pm_prefetch(pm_is_target(count) ? (void *)pm_target_name(count) : count);
 	}
 }
 

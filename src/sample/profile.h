@@ -2,6 +2,7 @@
 // table into a sorted list and empties it, so that a transformation can fill it again.
 #pragma once
 
+#include "base/prefetch.h"
 #include "sample/builder.h"
 #include "sample/sample.h"
 
@@ -107,7 +108,7 @@ static inline struct pm_context pm_context_of(const struct pm_sample_function *f
 static inline void pm_prefetch_body(const struct pm_sample_function *function)
 {
 	for (size_t offset = 0; offset < PM_MIN(function->size, 1024); offset += PM_CACHE_LINE)
-		__builtin_prefetch((const char *)function->body + offset);
+		pm_prefetch((const char *)function->body + offset);
 }
 
 // Element `i` of a list that is read in order up to `end`. Those that follow are fetched meanwhile.
@@ -115,7 +116,7 @@ static inline struct pm_sample_function *pm_function_in_turn(const pm_functions 
 							     size_t end)
 {
 	if (i + 6 < end)
-		__builtin_prefetch(list->at[i + 6]);
+		pm_prefetch(list->at[i + 6]);
 	if (i + 2 < end)
 		pm_prefetch_body(list->at[i + 2]);
 	return list->at[i];
