@@ -1,4 +1,4 @@
-// Frames and stacks are numbered in the order in which the records use them.
+// Only the frames and stacks that the records use are written.
 #include "base/prefetch.h"
 #include "base/sort.h"
 #include "memprof/profile.h"
@@ -17,9 +17,9 @@ struct writer {
 	pm_numbers frame_ids; // the number in the file, plus one
 	pm_numbers stack_ids; // the key, or else how many words from the end of the array it starts
 	pm_numbers used_frames;
-	pm_numbers array;	       // backwards
-	pm_numbers places;	       // likewise from the end, of each stack's innermost frame
-	pm_numbers labels;	       // scratch
+	pm_numbers array;  // backwards
+	pm_numbers places; // likewise, of each stack's innermost frame; 0 until it is used
+	pm_numbers labels; // scratch
 	PM_VEC(struct pm_keyed) items; // of the next table
 	PM_VEC(uint64_t) buckets;
 };
@@ -92,18 +92,36 @@ static void prefetch_stacks(const struct writer *writer, const struct pm_entry *
 		prefetch_node(writer, node);
 }
 
-static struct pm_error *number_stacks(struct writer *writer)
+static struct pm_error *fill_array(struct writer *writer)
 {
 	const struct pm_memprof *profile = writer->profile;
-	PM_TRY(pm_clear_numbers(&writer->frame_ids, profile->frames.keys.len));
-	PM_TRY(pm_clear_numbers(&writer->stack_ids, pm_tree_size(&profile->stacks)));
-	PM_TRY(pm_clear_numbers(&writer->places, pm_tree_size(&profile->stacks)));
 	PM_EACH(entry, &profile->entries) {
 		if (profile->entries.at + profile->entries.len - entry > 2 * LOOK_AHEAD)
 			prefetch_stacks(writer, &entry[2 * LOOK_AHEAD], &entry[LOOK_AHEAD]);
 		if (entry->type != PM_ENTRY_HEAD && !writer->stack_ids.at[entry->stack])
 			PM_TRY(use_stack(writer, entry->stack));
 	}
+	return NULL;
+}
+
+// Version 2 has no array. LLVM's keys are hashes of the content, but its readers only look them up.
+// Stacks get serial numbers, so that writing their table sweeps through the tree once.
+static struct pm_error *number_stacks(struct writer *writer)
+{
+	const struct pm_tree *stacks = &writer->profile->stacks;
+	uint32_t serial = 0;
+	PM_EACH(entry, &writer->profile->entries) {
+		if (entry->type != PM_ENTRY_HEAD)
+			writer->stack_ids.at[entry->stack] = 1;
+	}
+	for (uint32_t node = (uint32_t)pm_tree_size(stacks); --node;) {
+		if (!writer->places.at[node] && !writer->stack_ids.at[node])
+			continue;
+		writer->places.at[pm_parent(stacks, node)] = 1;
+		PM_TRY(use_frame(writer, pm_label(stacks, node)));
+	}
+	PM_EACH(id, &writer->stack_ids)
+		*id = *id ? ++serial : 0;
 	return NULL;
 }
 
@@ -239,13 +257,9 @@ static struct pm_error *put_records(struct writer *writer, uint64_t *ret_index)
 	return put_table(writer, true, put_record, ret_index);
 }
 
-// LLVM's keys are hashes of the content, but its readers only look them up. Stacks get serial
-// numbers, so that writing their table sweeps through the tree once.
 static struct pm_error *put_version_2(struct writer *writer, uint64_t *offsets)
 {
-	uint32_t serial = 0;
-	PM_EACH(id, &writer->stack_ids)
-		*id = *id ? ++serial : 0;
+	PM_TRY(number_stacks(writer));
 	PM_TRY(put_records(writer, &offsets[PM_V2_RECORDS_INDEX]));
 	offsets[PM_V2_FRAMES] = here(writer);
 	PM_EACH(frame, &writer->used_frames)
@@ -261,6 +275,7 @@ static struct pm_error *put_version_2(struct writer *writer, uint64_t *offsets)
 
 static struct pm_error *put_later_version(struct writer *writer, uint64_t *offsets)
 {
+	PM_TRY(fill_array(writer));
 	PM_EACH(frame, &writer->used_frames)
 		PM_TRY(put_frame(writer, *frame));
 	offsets[PM_V3_STACKS] = here(writer);
@@ -290,7 +305,9 @@ static struct pm_error *put_section(struct writer *writer, const struct pm_mempr
 	pm_put_le64(buf, schema->count);
 	for (unsigned i = 0; i < schema->count; i++)
 		pm_put_le64(buf, schema->order[i] + 1);
-	PM_TRY(number_stacks(writer));
+	PM_TRY(pm_clear_numbers(&writer->frame_ids, writer->profile->frames.keys.len));
+	PM_TRY(pm_clear_numbers(&writer->stack_ids, pm_tree_size(&writer->profile->stacks)));
+	PM_TRY(pm_clear_numbers(&writer->places, pm_tree_size(&writer->profile->stacks)));
 	PM_TRY((writer->version == 2 ? put_version_2 : put_later_version)(writer, offsets));
 	pm_put_padding(buf);
 	PM_TRY(pm_buf_check(buf));
