@@ -26,10 +26,9 @@ static struct pm_error *take_sites(struct pm_cursor *block, uint32_t first_site,
 	return NULL;
 }
 
-struct pm_error *pm_decode_value_data(struct pm_cursor rest, uint16_t sites[PM_VALUE_KINDS],
+struct pm_error *pm_decode_value_data(struct pm_cursor *cursor, uint16_t sites[PM_VALUE_KINDS],
 				      struct pm_value *values, size_t *ret_count)
 {
-	struct pm_cursor *cursor = &rest;
 	uint64_t offset = pm_cursor_offset(cursor);
 	const uint8_t *head;
 	PM_TRY(pm_take(cursor, 2, 4, "value data", &head));

@@ -11,7 +11,7 @@
 enum { PM_STORED_VALUE_SIZE = 16 };
 
 // For pm_take_value_data().
-struct pm_error *pm_decode_value_data(struct pm_cursor rest, uint16_t sites[PM_VALUE_KINDS],
+struct pm_error *pm_decode_value_data(struct pm_cursor *cursor, uint16_t sites[PM_VALUE_KINDS],
 				      struct pm_value *values, size_t *ret_count);
 
 // Takes a block. Fills `sites`, and `values` for as many as *ret_count says.
@@ -24,8 +24,8 @@ static inline struct pm_error *pm_take_value_data(struct pm_cursor *cursor,
 	*ret_count = 0;
 	if (pm_cursor_left(cursor) < 8 || pm_load32(cursor->pos, cursor->order) != WITHOUT_KINDS ||
 	    pm_load32(cursor->pos + 4, cursor->order))
-		PM_TRY(pm_decode_value_data(*cursor, sites, values, ret_count));
-	cursor->pos += pm_load32(cursor->pos, cursor->order);
+		return pm_decode_value_data(cursor, sites, values, ret_count);
+	cursor->pos += WITHOUT_KINDS;
 	return NULL;
 }
 
