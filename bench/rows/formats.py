@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 from ..row import PROFMILL, Places, Race, Row, on, output_of
@@ -16,8 +17,8 @@ def packed(places: Places, folder: Path, tool: str) -> Race:
     """The peer's side has to unpack the files first."""
     inputs, unpacked = places.scratch / "packed", places.scratch / "unpacked"
     inputs.mkdir()
-    for path in sorted(folder.iterdir())[:100]:
-        (inputs / path.name).write_bytes(output_of(tool, "-c", path))
+    for number, path in zip(range(places.scaled(100)), cycle(sorted(folder.iterdir()))):
+        (inputs / str(number)).write_bytes(output_of(tool, "-c", path))
     script = (
         'mkdir -p "$2"; cd "$1"; '
         f'ls | xargs -P "$(nproc)" -I @ sh -c \'{tool} -dc <@ >"$0"/@\' "$2"; '

@@ -104,11 +104,16 @@ def sparse(places: Places, folder: Path) -> Race:
     return merge(places, [folder], "--sparse")
 
 
+def repeated(places: Places, folder: Path, *options: str) -> Race:
+    """For a workload that does not grow past its usual size."""
+    return merge(places, [folder] * places.scaled(1), *options)
+
+
 ROWS = [
     on("coverage-many", "", plain, 70, 100),
     on("coverage-many", "--sparse", sparse, 70, 100),
-    on("real-cxx", "", plain, 70, 100),
-    on("real-cxx", "--sparse", sparse, 70, 100),
+    on("real-cxx", "", repeated, 70, 100),
+    on("real-cxx", "--sparse", lambda at, folder: repeated(at, folder, "--sparse"), 70, 100),
     on("pgo-large", "", plain, 25, 40),
     on("mixed-binaries", "", plain, 25, 40),
     on("single", "", plain, 5, 10),

@@ -8,15 +8,17 @@ import os
 import re
 import subprocess
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from ..row import LLVM, PROFMILL, ROOT, Places, Race, Row, output_of
+from ..row import LLVM, PROFMILL, ROOT, Command, Places, Race, Row, output_of
 from ..timing import CommandFailed
 
 KIND = "perf"
 SOURCE = ROOT / "bench" / "programs" / "busy.cc"
 SAMPLE_BYTES = 40  # without a call chain
 PERIOD = 20_000  # nanoseconds
+SHOW: Command = (PROFMILL, "show", "--json")
 
 
 def kept(places: Places, name: str, make: Callable[[Path], object]) -> Path:
@@ -84,16 +86,19 @@ def annotate(places: Places) -> Race:
     return Race([PROFMILL, "merge", data], theirs, [data], agree, to_stdout=True)
 
 
+def same_figures(shown: bytes, report: bytes) -> bool:
+    ours = json.loads(shown)
+    totals = [int(total) for total in re.findall(rb"Event count \(approx.\): ([1-9]\d*)", report)]
+    shares = [max(one["percent"].values()) for one in ours["functions"]]
+    listed = [float(share) for share in re.findall(rb"^ +([\d.]+)%", report, re.M)]
+    return sorted(ours["totals"].values()) == sorted(totals) and all(
+        any(abs(share - one) < 0.006 for one in listed) for share in shares
+    )
+
+
 def report_of(data: Path) -> Race:
     def agree(ours: Path, theirs: Path) -> bool:
-        totals = json.loads(output_of(PROFMILL, "lnt", "getTopLevelCounters", ours)).values()
-        text = theirs.read_bytes()
-        shown = json.loads(output_of(PROFMILL, "show", "--json", "--topn=5", ours))["functions"]
-        shares = [max(one["percent"].values()) for one in shown]
-        listed = [float(share) for share in re.findall(rb"^ +([\d.]+)%", text, re.M)]
-        return sorted(totals) == sorted(
-            int(total) for total in re.findall(rb"Event count \(approx.\): ([1-9]\d*)", text)
-        ) and all(any(abs(share - one) < 0.006 for one in listed) for share in shares)
+        return same_figures(output_of(*SHOW, "--topn=5", ours), theirs.read_bytes())
 
     theirs = ["perf", "report", "--stdio", "--no-children", "-g", "none", f"-i{data}"]
     return Race([PROFMILL, "merge", data], theirs, [data], agree, to_stdout=True)
@@ -102,6 +107,15 @@ def report_of(data: Path) -> Race:
 def report(places: Places) -> Race:
     size = f"--max-size={places.scaled(500_000_000)}B"
     return report_of(recording(places, "chains.data", "-g", size, program(places)))
+
+
+def show(places: Places) -> Race:
+    race = report(places)
+    return replace(
+        race,
+        ours=[*SHOW, "--topn=20", *race.inputs],
+        agree=lambda ours, theirs: same_figures(ours.read_bytes(), theirs.read_bytes()),
+    )
 
 
 def conversion(places: Places, to: str) -> tuple[list[str | Path], Path]:
@@ -146,6 +160,7 @@ def sample(places: Places) -> Race:
 ROWS = [
     Row("recording, 30 or more hot functions in libraries", annotate, (), 30, 100),
     Row("recording, 500 MB with call chains", report, (), 6, 15),
+    Row("recording, 500 MB with call chains, show", show),
     Row("recording, 600,000 samples to fdata", fdata, (), 15, 40),
     Row("recording, 600,000 samples to a sample profile", sample, (), 15, 40),
 ]
