@@ -116,15 +116,22 @@ static void add_common(const struct pm_side_function *function, const struct who
 		edges += smaller_share(wholes, PM_EDGES, base->counts[i], test->counts[i]);
 	common->shares[PM_EDGES] += edges;
 
-	for (size_t i = 0, j = 0; i < base->value_count && j < test->value_count;) {
-		const struct pm_value *a = &base->values[i], *b = &test->values[j];
-		int order = pm_value_order(a, b);
-		int measure = PM_FIRST_VALUES + pm_kind_of_site(function->shape.sites, a->site);
-		if (!order)
-			common->shares[measure] +=
-				smaller_share(wholes, measure, a->count, b->count);
-		i += order <= 0;
-		j += order >= 0;
+	// Each site is summed apart, as in llvm-profdata, so that a tie rounds the same way.
+	for (size_t i = 0, j = 0; i < base->value_count;) {
+		uint32_t site = base->values[i].site;
+		int measure = PM_FIRST_VALUES + pm_kind_of_site(function->shape.sites, site);
+		double share = 0;
+		while (i < base->value_count && base->values[i].site == site) {
+			const struct pm_value *a = &base->values[i];
+			int order =
+				j < test->value_count ? pm_value_order(a, &test->values[j]) : -1;
+			if (!order)
+				share += smaller_share(wholes, measure, a->count,
+						       test->values[j].count);
+			i += order <= 0;
+			j += order >= 0;
+		}
+		common->shares[measure] += share;
 	}
 }
 

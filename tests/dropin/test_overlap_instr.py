@@ -73,6 +73,16 @@ def test_one_name_with_several_hashes():
     assert "functions mismatch: 8" in same_as_llvm("--function=f")
 
 
+def test_a_share_halfway_between_two_roundings():
+    """It is 59.5625%, so the order of the additions decides the last digit."""
+    base, test = (
+        [Record("f", 1, [1], sites={MEMOPS: [[(1, a)], [(1, b), (2, c)]]})]
+        for a, b, c in ((13, 10, 2), (21, 12, 31))
+    )
+    overlap(base, test)
+    assert "MemOP profile overlap: 59.563%" in same_as_llvm("--function=f")
+
+
 @pytest.mark.parametrize("base, test, named", [(0, 1, "base"), (1, 0, "test"), (0, 0, "base")])
 def test_profile_without_counts(base, test, named):
     text = overlap([Record("f", 1, [base])], [Record("f", 1, [test])])
