@@ -1,6 +1,5 @@
 #include "instr/correlate.h"
 
-#include "base/simd.h"
 #include "binary/debug_store.h"
 #include "instr/name_table.h"
 
@@ -9,8 +8,6 @@
 #define BITMAP_SECTION "__llvm_prf_bits"
 #define RECORDS_SECTION "__llvm_covdata"
 #define NAMES_SECTION "__llvm_covnames"
-
-enum { NAMES_PER_CHUNK = 1024 };
 
 // A stand-in's. Its pointers are offsets in their sections.
 struct record {
@@ -25,8 +22,11 @@ struct work {
 	uint64_t warnings;
 
 	const struct pm_raw_profile *profile;
-	struct pm_buf *records, names;
-	uint8_t *is_taken; // a bit for each byte of the counters
+	struct pm_store *store;
+	struct pm_stand_in *stand_in;
+	size_t names_size;
+	PM_VEC(struct pm_str) probe_names; // of each record
+	uint8_t *is_taken;		   // a bit for each byte of the counters
 };
 
 static bool uses_dwarf(const struct pm_correlation_options *options)
@@ -218,36 +218,40 @@ static bool take(struct work *work, uint64_t counter)
 	return was_free;
 }
 
-static void add_probes(struct work *work, const struct pm_probe *probes, size_t count)
+static struct pm_error *intern_batch(void *context, size_t batch)
 {
-	struct pm_str names[NAMES_PER_CHUNK];
-	uint64_t md5s[NAMES_PER_CHUNK];
-	const struct pm_probe *kept[NAMES_PER_CHUNK];
-	size_t used = 0;
-	for (size_t i = 0; i < count; i++) {
-		kept[used] = &probes[i];
-		names[used] = probes[i].name;
-		used += take(work, probes[i].address);
+	const struct work *work = context;
+	size_t first = batch * PM_NAME_BATCH;
+	return pm_intern_batch(work->store, work->probe_names.at + first,
+			       PM_MIN(work->probe_names.len - first, PM_NAME_BATCH),
+			       work->stand_in->names.at + first);
+}
+
+static struct pm_error *add_probes(struct work *work, const struct pm_probes *probes)
+{
+	PM_EACH(unit, &probes->units) {
+		PM_EACH(probe, &unit->probes) {
+			if (!take(work, probe->address))
+				continue;
+			struct record record = {.hash = probe->hash,
+						.counter = probe->address,
+						.counters = (uint32_t)probe->counters};
+			pm_put_bytes(&work->stand_in->bytes, &record, sizeof(record));
+			PM_TRY(PM_PUSH(&work->probe_names, probe->name));
+		}
 	}
-	pm_simd()->md5(names, used, md5s);
-	pm_put_name_chunk(&work->names, names, used);
-	for (size_t i = 0; i < used; i++) {
-		struct record record = {md5s[i], kept[i]->hash, kept[i]->address,
-					.counters = (uint32_t)kept[i]->counters};
-		pm_put_bytes(work->records, &record, sizeof(record));
-	}
+	size_t count = work->probe_names.len;
+	PM_TRY(PM_RESIZE(&work->stand_in->names, count));
+	PM_TRY(pm_set_reserve(&work->store->names, count));
+	return pm_parallel(work->store->pool, pm_div_up(count, PM_NAME_BATCH), intern_batch, work);
 }
 
 static struct pm_error *from_dwarf(struct work *work)
 {
 	static const struct pm_topic bitmaps_lost = {"bitmaps-left-out", NULL, PM_WARN};
 	struct pm_probes probes = {0};
-	struct pm_error *error = read_probes(work, &probes);
-	PM_EACH(unit, &probes.units) {
-		for (size_t i = 0; !error && i < unit->probes.len; i += NAMES_PER_CHUNK)
-			add_probes(work, unit->probes.at + i,
-				   PM_MIN(unit->probes.len - i, NAMES_PER_CHUNK));
-	}
+	struct pm_error *error = read_probes(work, &probes) ?: add_probes(work, &probes);
+	free(work->probe_names.at);
 	pm_probes_free(&probes);
 	if (error || !work->profile->bitmap.size)
 		return error;
@@ -282,7 +286,7 @@ static struct pm_error *add_stored(struct work *work, const uint8_t *stored)
 	record.counter -= work->counters.sh_addr;
 	record.bitmap -= work->bitmap.sh_addr;
 	if (take(work, record.counter))
-		pm_put_bytes(work->records, &record, sizeof(record));
+		pm_put_bytes(&work->stand_in->bytes, &record, sizeof(record));
 	return NULL;
 }
 
@@ -298,9 +302,14 @@ static struct pm_error *from_sections(struct work *work)
 			record = memcpy(memset(padded, 0, size), record, stored.len - at);
 		PM_TRY(add_stored(work, record));
 	}
-	pm_put_str(&work->names, pm_section_bytes(elf, pm_elf_section(elf, NAMES_SECTION)));
 	PM_TRY(end_warnings(work));
-	return work->records->len || work->records->failed ? NULL : fail_no_records(elf);
+	struct pm_buf *bytes = &work->stand_in->bytes;
+	if (!bytes->len && !bytes->failed)
+		return fail_no_records(elf);
+	struct pm_str names = pm_section_bytes(elf, pm_elf_section(elf, NAMES_SECTION));
+	pm_put_str(bytes, names);
+	work->names_size = names.len;
+	return NULL;
 }
 
 #define FIELD(name)                                                               \
@@ -335,36 +344,38 @@ static struct pm_raw_profile describe(const struct pm_raw_profile *profile, size
 }
 
 static struct pm_error *make_stand_in(struct pm_correlator *correlator, const struct pm_elf *elf,
-				      const struct pm_raw_profile *profile, struct pm_stand_in *ret)
+				      const struct pm_raw_profile *profile, struct pm_store *store,
+				      struct pm_stand_in *ret)
 {
 	struct work work = work_on(correlator, elf);
 	work.profile = profile;
-	work.records = &ret->bytes;
+	work.store = store;
+	work.stand_in = ret;
 	work.is_taken = calloc(profile->counters.size / 8 + 1, 1);
 	struct pm_error *error = !work.is_taken			   ? &pm_no_memory
 				 : uses_dwarf(correlator->options) ? from_dwarf(&work)
 								   : from_sections(&work);
-	ret->profile = describe(profile, ret->bytes.len, work.names.len);
-	pm_put_str(&ret->bytes, pm_buf_str(&work.names));
 	free(work.is_taken);
-	free(work.names.at);
-	return error ?: pm_buf_check(&work.names) ?: pm_buf_check(&ret->bytes);
+	PM_TRY(error ?: pm_buf_check(&ret->bytes));
+	ret->profile = describe(profile, ret->bytes.len - work.names_size, work.names_size);
+	return NULL;
 }
 
 struct pm_error *pm_correlate(struct pm_correlator *correlator,
-			      const struct pm_raw_profile *profile, struct pm_stand_in *ret)
+			      const struct pm_raw_profile *profile, struct pm_store *store,
+			      struct pm_stand_in *ret)
 {
 	const struct pm_correlation_options *options = correlator->options;
 	if (correlator->named.handle)
-		return make_stand_in(correlator, &correlator->named, profile, ret);
-	struct pm_debug_store store = {options->directories, options->directory_count,
-				       options->debuginfod};
+		return make_stand_in(correlator, &correlator->named, profile, store, ret);
+	struct pm_debug_store programs = {options->directories, options->directory_count,
+					  options->debuginfod};
 	struct pm_elf elf = {0};
 	PM_TRY(pm_error_in(PM_SAY_UNCORRELATED,
-			   pm_debug_store_open(&store, profile->binary_id, &elf)));
+			   pm_debug_store_open(&programs, profile->binary_id, &elf)));
 	struct pm_error *error = check_sections(&elf, uses_dwarf(options))
 					 ?: check_build(&elf, profile)
-					 ?: make_stand_in(correlator, &elf, profile, ret);
+					 ?: make_stand_in(correlator, &elf, profile, store, ret);
 	pm_elf_close(&elf);
 	return error;
 }

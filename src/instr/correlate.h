@@ -8,6 +8,7 @@
 #include "binary/probes.h"
 #include "instr/instr.h"
 #include "instr/raw_format.h"
+#include "instr/store.h"
 
 #define PM_COUNTERS_SECTION "__llvm_prf_cnts"
 #define PM_SAY_UNCORRELATED "unable to correlate profile"
@@ -30,13 +31,16 @@ void pm_correlator_free(struct pm_correlator *correlator);
 struct pm_error *pm_correlator_check(const struct pm_correlator *correlator,
 				     const struct pm_raw_profile *profile);
 
+// Its two arrays are for free(), also after an error.
 struct pm_stand_in {
-	struct pm_raw_profile profile; // its records and names lie in `bytes`
-	struct pm_buf bytes;	       // for free(), also after an error
+	struct pm_raw_profile profile; // its records and its table of names lie in `bytes`
+	struct pm_buf bytes;
+	pm_name_list names; // from DWARF, in place of that table: each record's, in the store
 };
 
 struct pm_error *pm_correlate(struct pm_correlator *correlator,
-			      const struct pm_raw_profile *profile, struct pm_stand_in *ret);
+			      const struct pm_raw_profile *profile, struct pm_store *store,
+			      struct pm_stand_in *ret);
 
 // The probes in the named program's DWARF that have counters, whose addresses become offsets in
 // their section. It is an error if there are none.

@@ -11,6 +11,7 @@ struct decoding {
 	struct pm_layout_decoder *decoder;
 	const struct pm_source *source;
 	const struct pm_raw_profile *profile;
+	struct pm_name *const *given_names;
 	struct pm_layout *layout;
 	struct pm_str name_bytes;
 	struct pm_name_table table;
@@ -157,7 +158,10 @@ static struct pm_error *decode_part(void *context, size_t part)
 		struct pm_name *name;
 		PM_TRY(pm_raw_decode_record(profile, stored, i, &record));
 		PM_TRY(check_expansion(decoding, &record.shape));
-		PM_TRY(find_name(decoding, &record, &name));
+		if (decoding->given_names)
+			name = decoding->given_names[i];
+		else
+			PM_TRY(find_name(decoding, &record, &name));
 		if (!name)
 			return pm_fail_malformed_at("the name table lacks the name of the record",
 						    profile->records.offset + i * size);
@@ -206,7 +210,7 @@ static struct pm_error *decode(struct decoding *decoding)
 	if (!decoding->sites)
 		return &pm_no_memory;
 	PM_TRY(allocate(layout, profile));
-	if (profile->fields[PM_RAW_NAME_MD5].size)
+	if (!decoding->given_names && profile->fields[PM_RAW_NAME_MD5].size)
 		PM_TRY(index_names(decoding));
 	PM_TRY(pm_parallel(decoding->decoder->names->store->pool,
 			   pm_div_up(profile->record_count, PART_RECORDS), decode_part, decoding));
@@ -224,10 +228,10 @@ static struct pm_error *decode(struct decoding *decoding)
 }
 
 struct pm_error *pm_layout_decode(struct pm_layout_decoder *decoder, struct pm_window *window,
-				  const struct pm_raw_profile *profile, struct pm_layout *layout)
+				  const struct pm_raw_profile *profile,
+				  struct pm_name *const *names, struct pm_layout *layout)
 {
-	struct decoding decoding = {
-		.decoder = decoder, .source = window->source, .profile = profile, .layout = layout};
+	struct decoding decoding = {decoder, window->source, profile, names, layout};
 	PM_TRY(pm_window_view(window, profile->names.offset, profile->names.size,
 			      &decoding.name_bytes));
 	struct pm_error *error = decode(&decoding);

@@ -47,9 +47,10 @@ struct pm_error *pm_layout_decoder_init(struct pm_layout_decoder *decoder,
 void pm_layout_decoder_free(struct pm_layout_decoder *decoder);
 
 // Checks the records and names of a profile. `layout` starts zeroed, and must be freed even after
-// an error.
+// an error. `names` is NULL, or has the name of each record in place of the profile's table.
 struct pm_error *pm_layout_decode(struct pm_layout_decoder *decoder, struct pm_window *window,
-				  const struct pm_raw_profile *profile, struct pm_layout *layout);
+				  const struct pm_raw_profile *profile,
+				  struct pm_name *const *names, struct pm_layout *layout);
 void pm_layout_free(struct pm_layout *layout);
 
 // One run's counters, as pm_simd's pack_lines() gives them, and its bitmap.

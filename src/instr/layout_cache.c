@@ -120,18 +120,20 @@ static struct pm_error *decode_correlated(struct pm_layout_cache *cache,
 					  struct pm_layout *layout)
 {
 	struct pm_stand_in stand_in = {0};
-	struct pm_error *error = pm_correlate(cache->correlator, profile, &stand_in);
+	struct pm_error *error =
+		pm_correlate(cache->correlator, profile, cache->decoder.names->store, &stand_in);
 	if (!error) {
 		struct pm_source source;
 		struct pm_window window = {0};
 		pm_source_from_memory(&source, pm_buf_str(&stand_in.bytes));
 		pm_window_open(&window, &source);
-		error = pm_error_in(
-			PM_SAY_UNCORRELATED,
-			pm_layout_decode(&cache->decoder, &window, &stand_in.profile, layout));
+		error = pm_error_in(PM_SAY_UNCORRELATED,
+				    pm_layout_decode(&cache->decoder, &window, &stand_in.profile,
+						     stand_in.names.at, layout));
 		free(window.space.at);
 	}
 	free(stand_in.bytes.at);
+	free(stand_in.names.at);
 	return error;
 }
 
@@ -151,7 +153,7 @@ struct pm_error *pm_layout_acquire(struct pm_layout_cache *cache, struct pm_wind
 	struct pm_error *error =
 		profile->is_correlated
 			? decode_correlated(cache, profile, &(*ret)->layout)
-			: pm_layout_decode(&cache->decoder, window, profile, &(*ret)->layout);
+			: pm_layout_decode(&cache->decoder, window, profile, NULL, &(*ret)->layout);
 	// Decoding read the bytes again. Had they changed, other files would get a wrong layout.
 	if (!error)
 		error = pm_raw_fingerprint(window->source, profile, chunk, addresses, &fingerprint);

@@ -2,7 +2,7 @@
 
 #include "profile/name_chunk.h"
 
-enum { BATCH = 512, LEAST_CACHE_BYTES = 8 << 20 };
+enum { LEAST_CACHE_BYTES = 8 << 20 };
 
 struct pm_name_worker {
 	_Alignas(PM_CACHE_LINE) struct pm_inflater inflater;
@@ -36,25 +36,34 @@ void pm_name_reader_free(struct pm_name_reader *reader)
 	pm_set_free(&reader->cache);
 }
 
+struct pm_error *pm_intern_batch(struct pm_store *store, const struct pm_str *texts, size_t count,
+				 struct pm_name **ret)
+{
+	uint64_t md5s[PM_NAME_BATCH];
+	pm_simd()->md5(texts, count, md5s);
+	for (size_t i = 0; i < count; i++)
+		pm_set_prefetch(&store->names, md5s[i]);
+	for (size_t i = 0; i < count; i++) {
+		ret[i] = pm_store_name(store, md5s[i], texts[i]);
+		if (!ret[i])
+			return &pm_no_memory;
+	}
+	return NULL;
+}
+
 static struct pm_error *intern_names(struct pm_store *store, struct pm_str rest,
 				     pm_name_list *names)
 {
 	while (rest.len) {
-		struct pm_str texts[BATCH];
-		uint64_t md5s[BATCH];
+		struct pm_str texts[PM_NAME_BATCH];
 		size_t count = 0;
-		while (rest.len && count < BATCH) {
+		while (rest.len && count < PM_NAME_BATCH) {
 			texts[count] = pm_str_split(&rest, PM_NAME_SEPARATOR);
 			count += texts[count].len > 0;
 		}
-		pm_simd()->md5(texts, count, md5s);
-		for (size_t i = 0; i < count; i++)
-			pm_set_prefetch(&store->names, md5s[i]);
-		for (size_t i = 0; i < count; i++) {
-			struct pm_name *name = pm_store_name(store, md5s[i], texts[i]);
-			if (!name || PM_PUSH(names, name))
-				return &pm_no_memory;
-		}
+		PM_TRY(PM_RESERVE(names, PM_NAME_BATCH));
+		PM_TRY(pm_intern_batch(store, texts, count, names->at + names->len));
+		names->len += count;
 	}
 	return NULL;
 }
@@ -147,17 +156,4 @@ struct pm_error *pm_name_table_list(struct pm_name_reader *reader, struct pm_str
 	}
 	pm_name_table_free(&table);
 	return error;
-}
-
-void pm_put_name_chunk(struct pm_buf *buf, const struct pm_str *names, size_t count)
-{
-	size_t size = count;
-	for (size_t i = 0; i < count; i++)
-		size += names[i].len;
-	pm_put_uleb128(buf, size);
-	pm_put_uleb128(buf, 0);
-	for (size_t i = 0; i < count; i++) {
-		pm_put_str(buf, names[i]);
-		pm_put_char(buf, PM_NAME_SEPARATOR);
-	}
 }

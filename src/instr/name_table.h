@@ -48,5 +48,8 @@ void pm_name_table_free(struct pm_name_table *table);
 struct pm_error *pm_name_table_list(struct pm_name_reader *reader, struct pm_str bytes,
 				    uint64_t offset, pm_name_list *names);
 
-// One chunk that is not compressed.
-void pm_put_name_chunk(struct pm_buf *buf, const struct pm_str *names, size_t count);
+enum { PM_NAME_BATCH = 512 };
+
+// Interns up to that many names, which are hashed side by side.
+struct pm_error *pm_intern_batch(struct pm_store *store, const struct pm_str *texts, size_t count,
+				 struct pm_name **ret);
