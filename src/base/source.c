@@ -1,5 +1,6 @@
 #include "base/source.h"
 
+#include "base/arena.h"
 #include "base/linux.h"
 
 #include <errno.h>
@@ -100,9 +101,13 @@ struct pm_error *pm_window_move(struct pm_window *window, uint64_t offset, size_
 	enum { READ_AHEAD = 64 << 10 };
 	size = PM_MAX(size, PM_MIN(window->source->size - offset, READ_AHEAD));
 	window->bytes.len = 0;
-	PM_TRY(PM_RESIZE(&window->space, size));
-	PM_TRY(pm_source_read(window->source, offset, size, window->space.at));
-	window->bytes = pm_buf_str(&window->space);
+	// A byte gets the place in its cache line that it has in the page cache. On AMD's Zen 3,
+	// the kernel copies six times as slowly to 16 bytes past a page, where malloc() puts large
+	// blocks.
+	PM_TRY(PM_RESIZE(&window->space, size + PM_CACHE_LINE - 1));
+	char *at = window->space.at + (offset - (uintptr_t)window->space.at) % PM_CACHE_LINE;
+	PM_TRY(pm_source_read(window->source, offset, size, at));
+	window->bytes = (struct pm_str){at, size};
 	window->offset = offset;
 	return NULL;
 }
