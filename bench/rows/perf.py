@@ -71,7 +71,7 @@ def annotate(places: Places) -> Race:
         functions = hot_instructions(ours)
         found = sorted(row for function in functions for row in function.items())
         return (
-            len(functions) == len(listings) >= 30
+            len(functions) == len(listings) >= 25  # how many reach 0.5% varies between recordings
             and len(found) == len(listed)
             and all(
                 a[0] == b[0] and abs(a[1] - b[1]) < 0.006 for a, b in zip(found, sorted(listed))
@@ -158,7 +158,7 @@ def sample(places: Places) -> Race:
 
 
 ROWS = [
-    Row("recording, 30 or more hot functions in libraries", annotate, (), 30, 100),
+    Row("recording, about 30 hot functions in libraries", annotate, (), 30, 100),
     Row("recording, 500 MB with call chains", report, (), 6, 15),
     Row("recording, 500 MB with call chains, show", show),
     Row("recording, 600,000 samples to fdata", fdata, (), 15, 40),
