@@ -148,12 +148,13 @@ static struct pm_error *delete_input(void *inputs, size_t item)
 	return NULL;
 }
 
-// Deleting a large file takes longer than merging it, and much of that is waiting.
+// Deleting a large file takes longer than merging it, and most of that is waiting behind the disk's
+// other work. With few threads, deleting falls behind the writers for good.
 static struct pm_error *delete_folded(const struct pm_ledger *round)
 {
-	enum { DELETING_THREADS = 4 };
+	enum { DELETING_THREADS = 32 };
 	struct pm_pool *pool;
-	PM_TRY(pm_pool_create(DELETING_THREADS, &pool));
+	PM_TRY(pm_pool_create((unsigned)PM_MIN(round->inputs.len, DELETING_THREADS), &pool));
 	pm_parallel(pool, round->inputs.len, delete_input, round->inputs.at);
 	pm_pool_destroy(pool);
 	return NULL;
